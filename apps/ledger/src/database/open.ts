@@ -4,7 +4,7 @@ import { Kysely, PostgresDialect } from 'kysely';
 import pg from 'pg';
 import { migrate } from './migrate';
 import { openPglite } from './pglite';
-import { pipeline } from './pipelined';
+import { pipelined } from './pipelined';
 import { createPreparer, PLAN_ONCE } from './prepared';
 import type { Database, Tables } from './tables';
 import { upkeep } from './upkeep';
@@ -51,10 +51,9 @@ async function choose(
     const db = connect(runtime, { ...half, max: Math.ceil(databaseConnections / 2), options });
     const forTurns = { ...half, max: Math.floor(databaseConnections / 2), options: `${options} ${PLAN_ONCE}` };
     const prepare = createPreparer();
-    const byKey = connect(runtime, { ...forTurns, pipeline: true }, (client) => {
-      prepare(client);
-      pipeline(client);
-    });
+    const byKey = connect(runtime, { ...forTurns, pipeline: true }, (client) =>
+      Object.assign(client, { query: pipelined(client, prepare(client)) }),
+    );
     return { db, byKey, close: () => byKey.destroy() };
   }
   if (!dataDir) throw new TurnyardError('INVALID_SETTING', 'The ledger needs --database-url or --data-dir.');

@@ -1,6 +1,7 @@
 // A trip to PostgreSQL costs more than a turn's statements do, so those whose answer nobody reads travel with the next.
 import { sql, type RawBuilder } from 'kysely';
 import type { PoolClient } from 'pg';
+import type { Run } from './prepared';
 import type { Database } from './tables';
 
 const MARK = '/* with the next */';
@@ -11,22 +12,19 @@ export async function sendWithNext(tx: Database, statement: RawBuilder<unknown>)
 }
 
 /** For a connection that was made with `pipeline`. */
-export function pipeline(client: PoolClient): void {
-  const query = client.query.bind(client);
-  const { stream } = client.connection;
+export function pipelined({ connection: { stream } }: PoolClient, run: Run): Run {
   const unanswered: Promise<unknown>[] = [];
 
-  async function pipelined(text: string, values: unknown[]): Promise<unknown> {
+  return async (text, values) => {
     if (text === 'begin' || text.startsWith(MARK)) {
       if (unanswered.length === 0) stream.cork();
-      const answer = query(text, values);
+      const answer = run(text, values);
       answer.catch(() => undefined);
       unanswered.push(answer);
       return {};
     }
-    const answers = [...unanswered.splice(0), query(text, values)];
+    const answers = [...unanswered.splice(0), run(text, values)];
     stream.uncork();
     return (await Promise.all(answers)).at(-1);
-  }
-  Object.assign(client, { query: pipelined });
+  };
 }

@@ -6,11 +6,12 @@ it('records turns while a newer ledger adds columns to the tables of its prepare
   const { spend } = clientOf((await startLedger(url)).address);
   const reply = JSON.stringify({ usage: { input_tokens: 10, output_tokens: 1 } });
   const record = (turn) => spend.recordUsage({ session: 's', turn, model: 'claude-sonnet-4-5', reply });
-  await record(1);
+  // A repeat reads the whole of the first record.
+  for (const turn of [1, 1]) await record(turn);
 
   const newer = new pg.Client(url);
   await newer.connect();
   atEnd(() => newer.end());
   await newer.query('alter table reservations add column later text; alter table usage add column later text');
-  for (const turn of [2, 3]) expect((await record(turn)).usage).toMatchObject({ turn, tokens: { input: 10 } });
+  for (const turn of [1, 2, 2]) expect((await record(turn)).usage).toMatchObject({ turn, tokens: { input: 10 } });
 });

@@ -1,5 +1,5 @@
 // Planning the statements of a turn would take PostgreSQL longer than running them, so they have connections that plan once.
-import type { PoolClient } from 'pg';
+import pg from 'pg';
 
 /** They find every row by its key, so a plan that was made while the tables were small must do so too. */
 export const PLAN_ONCE =
@@ -13,8 +13,10 @@ const MOST_STATEMENTS = 200;
 export const isOutdatedPlan = (error: unknown): boolean =>
   (error as { routine?: string }).routine === 'RevalidateCachedQuery';
 
-/** Gives the function that makes a connection prepare its statements. */
-export function createPreparer(): (client: PoolClient) => void {
+export type Run = (text: string, values: unknown[]) => Promise<unknown>;
+
+/** Gives the way to run prepared statements on each connection of a pool. */
+export function createPreparer(): (client: pg.PoolClient) => Run {
   const names = new Map<string, string>();
   let named = 0;
 
@@ -25,12 +27,16 @@ export function createPreparer(): (client: PoolClient) => void {
   }
 
   return (client) => {
-    const query = client.query.bind(client);
-    const prepared = (text: string, values: unknown[]) =>
-      query({ name: nameOf(text, values), text, values }).catch((error: unknown) => {
-        if (isOutdatedPlan(error)) names.clear();
-        throw error;
+    const submit = client.query.bind(client);
+    return (text, values) =>
+      new Promise((resolve, reject) => {
+        const query = new pg.Query(text, values, (error, result) => {
+          if (!error) return resolve(result);
+          if (isOutdatedPlan(error)) names.clear();
+          reject(error);
+        });
+        // The driver would copy an object of options, descriptor by descriptor.
+        submit(Object.assign(query, { name: nameOf(text, values) }));
       });
-    Object.assign(client, { query: prepared });
   };
 }

@@ -24,8 +24,8 @@ function noticeOf(changed: MemoryRow[], canRecall: boolean): string {
   );
 }
 
-/** Appends what others have learned since the session was last told, which leaves its cached prefix whole. Gives its row. */
-export function tellNews(db: Database, { tenant, session }: SessionRow): Promise<SessionRow> {
+/** Appends what others have learned since the session was last told, which leaves its cached prefix whole. */
+export function tellNews(db: Database, { tenant, session }: SessionRow): Promise<void> {
   return db.transaction().execute(async (tx) => {
     const row = await getSession(tx, { tenant, workspace: '', session: '' }, session, 'lock');
     const { revision } = await tx
@@ -47,6 +47,5 @@ export function tellNews(db: Database, { tenant, session }: SessionRow): Promise
     if (changed.length > 0)
       await addMessages(tx, row, [encodeEntry({ notice: noticeOf(changed, row.tools.includes('recall')) })]);
     await tx.updateTable('sessions').set({ revision }).where('key', '=', row.key).execute();
-    return row;
   });
 }

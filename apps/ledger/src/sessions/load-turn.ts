@@ -8,42 +8,14 @@ import type { Database } from '../database/tables';
 import { inGroups } from '../group-commit';
 import { tellNews } from '../knowledge/news';
 import type { Meter } from '../spend/meter';
-import { FIRST_MESSAGE_SLOT, PAGE_BYTES, withinBytes, type PlacedEntry } from './entries';
+import { PAGE_BYTES } from './entries';
+import { readTurns, type TurnPage, type Wanted } from './read-turns';
 import { storedReply } from './replies';
-import { findSessions, sessionEnded, type Reach, type SessionRow } from './rows';
+import { sessionEnded, type Reach, type SessionRow } from './rows';
 import { callIdOf, lastCallsOf } from './tool-results';
 
 /** What one session may take of a statement that it shares. One that needs more asks again alone. */
 const SHARE_BYTES = 256 * 1024;
-const PAGE_ENTRIES = 5000;
-
-interface Wanted {
-  row: SessionRow;
-  request: LoadTurnRequest;
-}
-
-/** The entries after each caller's place, and the slots of the last turn that are filled, as of one moment. */
-async function readEntries(db: Database, wanted: Wanted[], bytes: number) {
-  const found = sql`
-    select * from entries where session_key = w.key and (turn, slot) > (w.after_turn, w.after_slot) and turn <= w.turn
-    order by turn, slot limit ${PAGE_ENTRIES}`;
-  const { rows } = await sql<PlacedEntry & { index: number; answered: number[] }>`
-    select w.index - 1 as index, e.*,
-      array(select slot from entries where session_key = w.key and turn = w.turn and slot < ${FIRST_MESSAGE_SLOT}) as answered
-    from unnest(
-      ${wanted.map(({ row }) => row.key)}::bigint[], ${wanted.map(({ row }) => row.turn)}::integer[],
-      ${wanted.map(({ request }) => request.after?.turn ?? 0)}::integer[], ${wanted.map(({ request }) => request.after?.slot ?? 0)}::integer[]
-    ) with ordinality w (key, turn, after_turn, after_slot, index)
-    left join lateral (${withinBytes(found, bytes)}) e on true`.execute(db);
-  const pages = wanted.map(() => ({ entries: [] as PlacedEntry[], answered: [] as number[], hasMore: false }));
-  for (const each of rows) {
-    const page = pages[each.index] as (typeof pages)[number];
-    page.answered = each.answered;
-    if (each.entry) page.entries.push(each);
-    page.hasMore ||= (each.turn !== null && !each.entry) || page.entries.length === PAGE_ENTRIES;
-  }
-  return pages;
-}
 
 function checkAnswered(row: SessionRow, answered: number[]): void {
   const missing = lastCallsOf(row).flatMap(([, tool], index) =>
@@ -66,8 +38,15 @@ async function failIfSettled(db: Database, { key, turn }: SessionRow): Promise<b
 }
 
 export function createLoadTurn({ db, byKey }: Databases, meter: Meter) {
-  const find = inGroups((asked: { reach: Reach; session: string }[]) => findSessions(byKey, asked));
-  const readShare = inGroups((wanted: Wanted[]) => readEntries(byKey, wanted, SHARE_BYTES));
+  const readShare = inGroups((wanted: Wanted[]) => readTurns(byKey, wanted, SHARE_BYTES));
+
+  async function readOpen(wanted: Wanted): Promise<TurnPage> {
+    const shared = await readShare(wanted);
+    const [page = shared] = shared.hasMore ? await readTurns(db, [wanted], PAGE_BYTES) : [];
+    if (page instanceof Error) throw page;
+    if (page.row.state !== SessionState.OPEN) throw sessionEnded(page.row);
+    return page;
+  }
 
   async function recordsAfter(row: SessionRow, turn: number): Promise<PromptRecord[]> {
     if (turn >= row.turn) return [];
@@ -87,13 +66,15 @@ export function createLoadTurn({ db, byKey }: Databases, meter: Meter) {
       .opening;
 
   return async function loadTurn(asked: LoadTurnRequest, reach: Reach): Promise<Partial<LoadTurnResponse>> {
-    const found = await find({ reach, session: asked.session });
-    const { generation } = found;
+    const wanted = { reach, request: asked };
+    let page = await readOpen(wanted);
+    if (page.row.awaits_reply && (await failIfSettled(db, page.row))) page = await readOpen(wanted);
+    if (page.hasNews && !page.row.awaits_reply) {
+      await tellNews(db, page.row);
+      page = await readOpen(wanted);
+    }
+    const { row, generation } = page;
     const request = asked.generation === generation ? asked : { ...asked, after: undefined, listedTurn: 0 };
-    const hasNews = (found.plan_revision ?? 0) > found.revision && !found.awaits_reply;
-    if (found.state !== SessionState.OPEN) throw sessionEnded(found);
-    if (found.awaits_reply && (await failIfSettled(db, found))) return loadTurn(asked, reach);
-    const row = hasNews ? await tellNews(db, found) : found;
     const next = row.awaits_reply ? row.turn : row.turn + 1;
     const turn = request.turn || next;
     // A failed turn's reservation is gone, so its request must not be sent again.
@@ -102,8 +83,6 @@ export function createLoadTurn({ db, byKey }: Databases, meter: Meter) {
     if (turn <= row.turn) return { turn, isRendered: true };
     if (turn > next) throw new TurnyardError('WRONG_TURN', `Session ${row.session} is at turn ${next}, not ${turn}.`);
 
-    let page = await readShare({ row, request });
-    if (page.hasMore) [page = page] = await readEntries(db, [{ row, request }], PAGE_BYTES);
     checkAnswered(row, page.answered);
     return {
       turn,

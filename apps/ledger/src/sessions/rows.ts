@@ -5,8 +5,6 @@ import { sql, type Selectable } from 'kysely';
 import type { Database, Tables } from '../database/tables';
 
 export type SessionRow = Selectable<Tables['sessions']>;
-/** See LoadTurnResponse for `generation`. */
-type FoundSession = SessionRow & { plan_revision: number | null; generation: string };
 export type Reach = Pick<Principal, 'tenant' | 'workspace' | 'session'>;
 
 /** A session that a caller asks for. */
@@ -30,22 +28,35 @@ export const sessionEnded = ({ session, state }: Pick<SessionRow, 'session' | 's
 export const isInReach = (reach: Reach, row: Pick<SessionRow, 'session' | 'workspace'>): boolean =>
   (!reach.session || reach.session === row.session) && (!reach.workspace || reach.workspace === row.workspace);
 
-/** Each one's row, with its plan's revision, in one statement. Locks are taken in one order, so that groups never deadlock. */
+/** A row as JSON, which the driver reads in a fraction of the time that it takes over so many columns. */
+export type SessionJson = {
+  [Column in keyof SessionRow]: SessionRow[Column] extends Buffer | Date | null ? string : SessionRow[Column];
+};
+
+const bytesIn = (escapedHex: string) => Buffer.from(escapedHex.slice(2), 'hex');
+
+export const rowIn = (json: SessionJson): SessionRow => ({
+  ...json,
+  request_hash: bytesIn(json.request_hash),
+  decisions: bytesIn(json.decisions),
+  created_at: new Date(json.created_at),
+  ended_at: json.ended_at ? new Date(json.ended_at) : null,
+});
+
+/** Each one's row, in one statement. Locks are taken in one order, so that groups never deadlock. */
 export async function findSessions(
   db: Database,
   asked: Asked[],
   lock?: 'lock',
-): Promise<(FoundSession | TurnyardError)[]> {
-  const { rows } = await sql<FoundSession>`
-    select *, (select revision from plans where key = plan_key) as plan_revision,
-      concat(tableoid, pg_postmaster_start_time()) as generation
-    from sessions
+): Promise<(SessionRow | TurnyardError)[]> {
+  const { rows } = await sql<{ json: SessionJson }>`
+    select row_to_json(s) as json from sessions s
     where tenant = any(${[...new Set(asked.map(({ reach }) => reach.tenant))]}) and session = any(${asked.map(({ session }) => session)})
     ${lock ? sql`order by key for no key update` : sql``}`.execute(db);
-  const byKey = new Map(rows.map((row) => [keyOfAsked({ reach: row, session: row.session }), row]));
+  const byKey = new Map(rows.map(({ json }) => [keyOfAsked({ reach: json, session: json.session }), json]));
   return asked.map((each) => {
-    const row = byKey.get(keyOfAsked(each));
-    return row && isInReach(each.reach, row) ? row : sessionNotFound(each.session);
+    const json = byKey.get(keyOfAsked(each));
+    return json && isInReach(each.reach, json) ? rowIn(json) : sessionNotFound(each.session);
   });
 }
 

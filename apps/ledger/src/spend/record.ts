@@ -29,9 +29,13 @@ interface Background {
 async function backgroundOf(tx: Database, turns: EndedTurn[]): Promise<Background[]> {
   if (turns.every(({ turn }) => turn === 0)) return turns.map(() => ({ before: [] }));
   const keys = turns.map(({ tenant, session, turn }) => ({ tenant, session, turn }));
-  type Row = ReservationRow & { section_names: string[] | null; section_tokens: string[] };
+  type Row = Pick<ReservationRow, 'time' | 'cost'> & {
+    held: ReservationRow | null;
+    before: { section_names: string[]; section_tokens: number[] } | null;
+  };
+  // As JSON, which the driver reads faster than it does many columns, but for what JSON would not keep exactly.
   const { rows } = await sql<Row>`
-    select held.*, before.*
+    select row_to_json(held) as held, held.time, held.cost, row_to_json(before) as before
     from ${rowsOf('reservations', keys)} with ordinality asked
     left join lateral (
       select * from reservations where (tenant, session, turn) = (asked.tenant, asked.session, asked.turn) for update
@@ -43,9 +47,9 @@ async function backgroundOf(tx: Database, turns: EndedTurn[]): Promise<Backgroun
     ) before on true
     order by asked.ordinality
   `.execute(tx);
-  return rows.map(({ section_names, section_tokens, ...held }) => ({
-    held: held.turn ? held : undefined,
-    before: section_names?.map((name, index) => ({ name, tokens: Number(section_tokens[index]) })) ?? [],
+  return rows.map(({ held, time, cost, before }) => ({
+    held: held ? { ...held, time, cost } : undefined,
+    before: before?.section_names.map((name, index) => ({ name, tokens: before.section_tokens[index] ?? 0 })) ?? [],
   }));
 }
 
