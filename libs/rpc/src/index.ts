@@ -20,5 +20,5 @@ export {
   type Whole,
 } from './definition';
 export { daemonCredentials } from './preshared-key';
-export { abortError, toServerError } from './status';
+export { abortError, statusOf } from './status';
 export type { Exchange } from './link';

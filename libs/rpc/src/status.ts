@@ -1,7 +1,8 @@
+import { Metadata as Trailer, status, type StatusObject } from '@grpc/grpc-js';
 import { catalogue, TurnyardError, type ErrorCode } from '@turnyard/errors';
 import { ErrorEnvelope } from '@turnyard/proto/rpc/v1/error';
 import { Status as StatusDetails } from '@turnyard/proto/rpc/v1/status';
-import { ClientError, ServerError, Status, type Metadata } from 'nice-grpc';
+import { ClientError, Status, type Metadata } from 'nice-grpc';
 import { encode } from './definition';
 
 const DETAILS = 'grpc-status-details-bin';
@@ -15,9 +16,9 @@ function clip(text: string, bytes: number): string {
   return read < text.length ? `${text.slice(0, read)}…` : text;
 }
 
-/** Puts the error's envelope into the trailer, and gives the status to end the RPC with. */
-export function toServerError(error: TurnyardError, trailer: Metadata): ServerError {
-  const code = Status[catalogue[error.code].status];
+/** The status to end an RPC with. Its trailer has the error's envelope. */
+export function statusOf(error: TurnyardError): StatusObject {
+  const code = status[catalogue[error.code].status];
   const message = clip(`${error.code}: ${error.message}`, SUMMARY_BYTES).toWellFormed();
   const envelope = {
     ...error.toEnvelope(),
@@ -27,10 +28,11 @@ export function toServerError(error: TurnyardError, trailer: Metadata): ServerEr
   const details = [
     { typeUrl: 'type.googleapis.com/turnyard.rpc.v1.ErrorEnvelope', value: encode(ErrorEnvelope, envelope) },
   ];
+  const trailer = new Trailer();
   trailer.set(DETAILS, encode(StatusDetails, { code, message, details }));
   // What gRPC's own retry policies wait for.
   if (error.retryAfterMs) trailer.set('grpc-retry-pushback-ms', String(error.retryAfterMs));
-  return new ServerError(code, message);
+  return { code, details: message, metadata: trailer };
 }
 
 const transportCodes: Partial<Record<Status, ErrorCode>> = {

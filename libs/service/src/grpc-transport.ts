@@ -1,107 +1,113 @@
-import { ServerInterceptingCall, type ServerInterceptor } from '@grpc/grpc-js';
+import {
+  ServerInterceptingCall,
+  status,
+  type Metadata,
+  type ServerInterceptingCallInterface,
+  type ServerInterceptor,
+} from '@grpc/grpc-js';
 import type { TurnyardError } from '@turnyard/errors';
-import { messageSizeOptions, toServerError } from '@turnyard/rpc';
-import { createServer, type CallContext } from 'nice-grpc';
+import { messageSizeOptions, statusOf } from '@turnyard/rpc';
+import { createServer } from 'nice-grpc';
 import { bearerOf } from './authenticate';
-import { onLargeRequests } from './large-requests';
+import { getReadyForMore } from './large-requests';
 import type { Load } from './load';
 import type { Rpc } from './rpc';
 import type { Call } from './service';
 
-/** A response, and what to call once it has left this process. */
-interface Outgoing {
-  bytes: Uint8Array;
-  onSent(): void;
-}
+type Served = Pick<Rpc, 'guarded' | 'converse'>;
 
-class ReportsSent extends ServerInterceptingCall {
-  override sendMessage(message: Partial<Outgoing>, callback: () => void): void {
-    super.sendMessage(message, () => {
-      message.onSent?.();
-      callback();
-    });
-  }
-}
-const reportSent: ServerInterceptor = (_method, call) => new ReportsSent(call);
+const asIs = (bytes: Uint8Array) => bytes;
 
-/**
- * On the wire every kind of RPC is a stream each way. Served as one, a request is read only once its caller is known,
- * and a response counts against that caller until it has been taken.
- */
+/** On the wire every kind of RPC is a stream of bytes each way. */
 const asStreams = {
   requestStream: true,
   responseStream: true,
-  requestDeserialize: (bytes: Uint8Array) => bytes,
-  responseSerialize: ({ bytes }: Outgoing) => bytes,
-  requestSerialize: (bytes: Uint8Array) => bytes,
-  responseDeserialize: (bytes: Uint8Array) => bytes,
+  requestDeserialize: asIs,
+  responseSerialize: asIs,
+  requestSerialize: asIs,
+  responseDeserialize: asIs,
   options: {},
 };
 
-function serve({ guarded, converse }: Pick<Rpc, 'guarded' | 'converse'>, load: Load) {
-  return async function* (requests: AsyncIterable<Buffer>, { metadata, signal, trailer }: CallContext) {
-    const abort = new AbortController();
-    const token = bearerOf(metadata.get('authorization'));
-    let onSent: () => void = () => undefined;
-    let finish: (failure?: Promise<never>) => void = () => undefined;
-    let outcome: Promise<unknown> = Promise.resolve();
-    // Fails as soon as the guard does, though the handler may take longer to notice.
-    let interrupt: (error: unknown) => void = () => undefined;
-    const unlessRefused = <Value>(step: Promise<Value>) =>
-      new Promise<Value>((resolve, reject) => {
-        interrupt = reject;
-        if (abort.signal.aborted) outcome.catch(reject);
-        step.then(resolve, reject);
-      });
-    signal.addEventListener('abort', () => {
-      abort.abort();
-      onSent();
+/** A request is read only once its caller is known, and a response counts against that caller until it has been taken. */
+function serve({ guarded, converse }: Served, load: Load, wire: ServerInterceptingCallInterface): void {
+  const abort = new AbortController();
+  const { signal } = abort;
+  let isOver = false;
+  let onRead: ((request?: Buffer) => void) | undefined;
+  let onSent: (() => void) | undefined;
+
+  const read = () =>
+    new Promise<Buffer | undefined>((resolve) => {
+      onRead = resolve;
+      wire.startRead();
     });
 
+  async function* requests() {
+    for (let request; !signal.aborted && (request = await read());) yield request;
+    signal.throwIfAborted();
+  }
+
+  async function respond(call: Call): Promise<void> {
+    let release: (() => void) | undefined;
     try {
-      const call = await new Promise<Call>((admit, refuse) => {
-        interrupt = refuse;
-        outcome = guarded({ token, traceparent: metadata.get('traceparent') ?? '', abort }, (checked) => {
-          admit(checked);
-          return new Promise((resolve) => (finish = resolve));
-        });
-        outcome.catch((error: unknown) => interrupt(error));
-      });
-      let release: (() => void) | undefined;
-      const keep = (response: Buffer) => (release = load.hold(call, response));
-      const responses = converse(requests, call, keep)[Symbol.asyncIterator]();
-      try {
-        for (let next; !(next = await unlessRefused(responses.next())).done;) {
-          const sent = new Promise<void>((resolve) => (onSent = resolve));
-          yield { bytes: next.value, onSent } satisfies Outgoing;
-          if (!signal.aborted) await sent;
-          release?.();
-          release = undefined;
-        }
-      } catch (error) {
-        if (!abort.signal.aborted) finish(Promise.reject(error as Error));
-      } finally {
-        // The call is running, for the guard, until its handler has returned.
-        void Promise.allSettled([responses.return?.()]).then(() => {
-          release?.();
-          finish();
-        });
+      for await (const response of converse(requests(), call, (bytes) => (release = load.hold(call, bytes)))) {
+        signal.throwIfAborted();
+        await new Promise<void>((resolve) => wire.sendMessage(response, (onSent = resolve)));
+        release?.();
+        release = undefined;
+        signal.throwIfAborted();
       }
-      await outcome;
-    } catch (error) {
-      throw toServerError(error as TurnyardError, trailer);
+    } finally {
+      release?.();
     }
-  };
+  }
+
+  async function run(metadata: Metadata): Promise<void> {
+    const header = (name: string) => String(metadata.get(name)[0] ?? '');
+    const arrival = { token: bearerOf(header('authorization')), traceparent: header('traceparent'), abort };
+    const ending = await guarded(arrival, respond).then(
+      () => ({ code: status.OK, details: 'OK' }),
+      (error: TurnyardError) => statusOf(error),
+    );
+    isOver = true;
+    wire.sendStatus(ending);
+  }
+
+  wire.start({
+    onReceiveMetadata: (metadata) => void run(metadata),
+    onReceiveMessage(request: Buffer) {
+      getReadyForMore(wire, request);
+      onRead?.(request);
+    },
+    onReceiveHalfClose: () => onRead?.(),
+    // It comes however the call ends.
+    onCancel() {
+      if (!isOver) abort.abort();
+      onRead?.();
+      onSent?.();
+    },
+  });
+}
+
+/** Keeps a call from the library's own handler, whose streams would double what a small call costs to carry. */
+class Taken extends ServerInterceptingCall {
+  override start(): void {}
 }
 
 /** A gRPC server, and the way to add a guarded RPC to it. */
 export function createGrpcServer(load: Load) {
-  const grpc = createServer({
-    ...messageSizeOptions,
-    'grpc.enable_channelz': 0,
-    interceptors: [onLargeRequests, reportSent],
-  });
-  const add = (path: string, rpc: Pick<Rpc, 'guarded' | 'converse'>): void =>
-    grpc.add({ rpc: { path, ...asStreams } } as never, { rpc: serve(rpc, load) } as never);
+  const rpcs = new Map<string, Served>();
+  const take: ServerInterceptor = ({ path }, wire) => {
+    const rpc = rpcs.get(path);
+    if (!rpc) return new ServerInterceptingCall(wire);
+    serve(rpc, load, wire);
+    return new Taken(wire);
+  };
+  const grpc = createServer({ ...messageSizeOptions, 'grpc.enable_channelz': 0, interceptors: [take] });
+  function add(path: string, rpc: Served): void {
+    rpcs.set(path, rpc);
+    grpc.add({ rpc: { path, ...asStreams } } as never, { rpc: asIs } as never);
+  }
   return { grpc, add };
 }

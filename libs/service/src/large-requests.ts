@@ -1,5 +1,5 @@
 import type { Http2Session, ServerHttp2Stream } from 'node:http2';
-import { ServerInterceptingCall, type ServerInterceptor } from '@grpc/grpc-js';
+import type { ServerInterceptingCallInterface } from '@grpc/grpc-js';
 import { WINDOW_BYTES } from '@turnyard/rpc';
 import { makeHeapRoom } from './heap';
 
@@ -13,14 +13,9 @@ function widenWindow(session: Http2Session | undefined): void {
   session.settings({ initialWindowSize: WINDOW_BYTES });
 }
 
-/** Gets ready for more once a large request has been read, which it is only from a known caller. */
-export const onLargeRequests: ServerInterceptor = (_method, call) => {
-  function onReceiveMessage(message: Uint8Array, next: (message: Uint8Array) => void): void {
-    if (message.length > FIRST_WINDOW_BYTES) {
-      makeHeapRoom();
-      widenWindow((call as { stream?: ServerHttp2Stream }).stream?.session);
-    }
-    next(message);
-  }
-  return new ServerInterceptingCall(call, { start: (next) => next({ onReceiveMessage }) });
-};
+/** Acts on a large request, which is read only from a known caller. */
+export function getReadyForMore(wire: ServerInterceptingCallInterface, { length }: Uint8Array): void {
+  if (length <= FIRST_WINDOW_BYTES) return;
+  makeHeapRoom();
+  widenWindow((wire as { stream?: ServerHttp2Stream }).stream?.session);
+}
