@@ -81,7 +81,8 @@ export function createRuntime(options: RuntimeOptions): Runtime {
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },
     },
-    pino.destination(2),
+    // Lines that were still waiting at the exit would be tried for ever, if their reader had gone.
+    pino.destination({ fd: 2, sync: true }),
   );
   return {
     ...options,
