@@ -184,6 +184,18 @@ describe('a push', () => {
     expect(await refusal('large')).toContain(` is ${limits.pushDiffBytes} bytes, and this is more.`);
   });
 
+  test('may need most of the limit on memory, and is refused if it needs more', async () => {
+    // git holds a whole file to check it. Zeros keep the pack small.
+    const commitZeros = (branch, share) =>
+      tools.sh(
+        `git switch -qc ${branch} small; truncate -s ${limits.pushMemoryBytes * share} c; git add c; ${COMMIT}; rm c`,
+      );
+    await commitZeros('roomy', 0.75);
+    expect(await shown('roomy')).toHaveLength(2);
+    await commitZeros('huge', 1);
+    expect((await tools.fails('NOT_PUSHABLE', 'git_push', push('huge'))).message).toMatch(/memory/i);
+  });
+
   test('is checked by a git that has its limit on memory, and cannot raise it', async () => {
     const { git, remove } = await gitDirectory({}, new AbortController().signal);
     atEnd(remove);

@@ -8,11 +8,7 @@ import { limits } from '@turnyard/limits';
 import { DaemonServiceDefinition, RunRequest, RunResponse, type Exit } from '@turnyard/proto/daemon/v1/daemon';
 import { abortError, encode, pathOf } from '@turnyard/rpc';
 import type { HeldLease } from './leases';
-
-/** A message costs the gateway as much as this many bytes, however small it is. */
-const MESSAGE_COST_BYTES = 2048;
-/** How far ahead of the rate limit output may run. */
-const BURST_MS = 1000;
+import { createOutputRate } from './output-rate';
 
 export interface CommandExit {
   /** The shell's exit code. 0 if a signal ended it. */
@@ -118,7 +114,7 @@ export async function* runOnDaemon(
   let isOver = false;
   stream.on('readable', () => wake?.()).on('status', () => ((isOver = true), wake?.()));
 
-  let dueMs = 0;
+  const waitAfter = createOutputRate();
   try {
     while (!symptom) {
       const response = stream.read() as RunResponse | null;
@@ -142,10 +138,8 @@ export async function* runOnDaemon(
       isCallerReading = true;
       yield { output };
       isCallerReading = false;
-      const nowMs = performance.now();
-      dueMs =
-        Math.max(dueMs, nowMs) + (1000 * Math.max(output.length, MESSAGE_COST_BYTES)) / limits.outputBytesPerSecond;
-      if (dueMs - nowMs > BURST_MS) await sleep(dueMs - nowMs - BURST_MS);
+      const waitMs = waitAfter(output.length, performance.now());
+      if (waitMs > 0) await sleep(waitMs);
     }
     if (stopping && !commandSent) throw abortError(signal);
     const isBreak = failure?.code === status.UNAVAILABLE || failure?.code === status.CANCELLED;
