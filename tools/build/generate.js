@@ -12,5 +12,7 @@ const workspaces = 'libs/proto/src/gen/turnyard/gateway/v1/workspaces.ts';
 const asView = `const { buffer, byteOffset, length } = reader.bytes();
             message.$1 = Buffer.from(buffer, byteOffset, length);`;
 const copied = /message\.(content|tar) = Buffer\.from\(reader\.bytes\(\)\);/g;
-writeFileSync(workspaces, readFileSync(workspaces, 'utf8').replace(copied, asView));
+const generated = readFileSync(workspaces, 'utf8');
+if (generated.search(copied) < 0) throw new Error(`ts-proto decodes bytes in a new way. See ${workspaces}.`);
+writeFileSync(workspaces, generated.replace(copied, asView));
 for (const name of readdirSync('tools/generate')) run('tsx', `tools/generate/${name}`);

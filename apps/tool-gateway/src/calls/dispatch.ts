@@ -56,6 +56,11 @@ export function createDispatcher(gateway: Gateway, { admit, admitApproved }: Adm
     return facts.session ? { ending: await claims.finish(facts, ending, call), isClaimed: true } : { ending };
   }
 
+  async function conclude({ facts }: Attempt, ending: CallEnding, call: Call, elapsedMs: number): Promise<void> {
+    if (!ending.replayed) await gateway.ended(facts.workspace, call, ending.errorCode);
+    observe(facts.tool, ending, elapsedMs / 1000);
+  }
+
   async function dispatch(scope: Scope, toolCall: ToolCall, options: DispatchOptions = {}): Promise<ToolResult> {
     checkName('call id', toolCall.id);
     const attempt = beginAttempt(gateway, scope, toolCall, options.onOutput);
@@ -69,8 +74,7 @@ export function createDispatcher(gateway: Gateway, { admit, admitApproved }: Adm
     const elapsedMs = attempt.elapsedMs();
     if (!isClaimed || ending.replayed)
       await audit.record(attempt.facts, { ...ending, durationMs: Math.round(elapsedMs) });
-    if (!ending.replayed) await gateway.ended(attempt.facts.workspace, scope.call, ending.errorCode);
-    observe(toolCall.name, ending, elapsedMs / 1000);
+    await conclude(attempt, ending, scope.call, elapsedMs);
     return resultOf(attempt.facts.callId, ending);
   }
 
@@ -83,8 +87,7 @@ export function createDispatcher(gateway: Gateway, { admit, admitApproved }: Adm
     // A gateway that is stopping leaves it to another.
     scope.call.signal.throwIfAborted();
     const ending = await runOnce(attempt, admitted, scope.call, false);
-    if (!ending.replayed) await gateway.ended(attempt.facts.workspace, scope.call, ending.errorCode);
-    observe(name, ending, attempt.elapsedMs() / 1000);
+    await conclude(attempt, ending, scope.call, attempt.elapsedMs());
   }
 
   async function stop(): Promise<void> {

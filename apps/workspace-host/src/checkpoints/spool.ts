@@ -32,8 +32,8 @@ export class Spool {
     private readonly host: Host,
     /** A staged copy moves, so its directory is asked for each time. */
     private readonly copy: { tenant: string; spool: string },
-    /** Syncs each pack as it ends, for a caller that would otherwise wait for them all at once. */
-    private readonly flush = false,
+    /** For a caller that would otherwise wait for all its packs to be synced at once. */
+    private readonly options = { syncsEachPack: false },
   ) {}
 
   /** `bytes` must not change afterwards. */
@@ -54,7 +54,7 @@ export class Spool {
   #begin() {
     const id = randomUUID();
     const path = join(this.copy.spool, id);
-    const file = createWriteStream(path, { fd: openSync(path, 'wx', 0o600), flush: this.flush });
+    const file = createWriteStream(path, { fd: openSync(path, 'wx', 0o600), flush: this.options.syncsEachPack });
     this.#unused.add(id);
     return { id, file, size: 0, closed: finished(file).catch((error: unknown) => (this.#failure ??= error)) };
   }

@@ -53,7 +53,7 @@ class Import {
     this.#builder = new Builder(copy.root, (path, node) => {
       this.#packed.set(path, this.#chunker && { ...node, chunks: this.#chunker.finish() });
     });
-    this.#spool = new Spool(host, copy, true);
+    this.#spool = new Spool(host, copy, { syncsEachPack: true });
     this.#packer = this.#newHistory().createPacker();
   }
 
