@@ -9,7 +9,7 @@ const unknown = asked.find((name) => !all.includes(name));
 if (unknown) throw new Error(`There is no benchmark "${unknown}". There are: ${all.join(', ')}.`);
 
 // Or this process, which shares the cores with what it times, would spend much of them on its own garbage.
-setFlagsFromString('--heap-growing-percent=200');
+setFlagsFromString('--heap-growing-percent=600');
 setFlagsFromString('--no-allocation-site-pretenuring');
 
 for (const name of asked.length > 0 ? asked : all.filter((each) => each !== 'cluster')) {

@@ -7,14 +7,16 @@ import { RendererServiceDefinition } from '@turnyard/proto/renderer/v1/renderer'
 import type { Turnyard } from '@turnyard/sdk';
 import { atEnd, clientOf, scratch, startLedger, startPostgres, startService } from '@turnyard/testing';
 import pg from 'pg';
+import { bareClient } from './bare-client';
 import { unaryClient } from './clients';
 import { CAP_TOKENS, MODEL, promptTsx, stepsOf, SYSTEM, TASK, TOOL, TURNS, type Step } from './long-session';
 import { median, race, report, timeMs } from './measure';
 
 const SESSIONS = 200;
 const STEADY_RATE = 150;
-const WARM_UP_SECONDS = 5;
-const STEADY_SECONDS = 20;
+/** Lone turns take other paths than a crowd's, and V8 needs some thousands of them to compile those. */
+const WARM_UP_SECONDS = 20;
+const STEADY_SECONDS = 40;
 const LONG_TURNS = 2000;
 const NOTES = 100_000;
 const FILES = 50;
@@ -45,8 +47,14 @@ const unary = {
   record: unaryClient(SessionServiceDefinition, ledger).recordReply,
   batch: unaryClient(ToolServiceDefinition, gateway).batchCallTools,
 };
+const bare = {
+  render: bareClient(RendererServiceDefinition, rendering).render,
+  record: bareClient(SessionServiceDefinition, ledger).recordReply,
+  batch: bareClient(ToolServiceDefinition, gateway).batchCallTools,
+};
+type Caller = typeof sdk | typeof unary | typeof bare;
 
-async function takeTurn(session: string, client: typeof sdk | typeof unary = sdk): Promise<void> {
+async function takeTurn(session: string, client: Caller = sdk): Promise<void> {
   const { turn, body } = await client.render({ session });
   const tokens = Math.ceil(body.length / 3);
   const content = [
@@ -70,7 +78,7 @@ const times = async (count: number, work: () => unknown) => {
 };
 
 const many = await Promise.all(Array.from({ length: SESSIONS }, () => start()));
-const crowd = (turns: number, client: typeof sdk | typeof unary) =>
+const crowd = (turns: number, client: Caller) =>
   Promise.all(many.map((session) => times(turns, () => takeTurn(session, client))));
 
 /** The CPU time of a process and its children so far, in ms. */
@@ -84,7 +92,7 @@ const processes = Object.entries({ ledger, renderer: rendering, gateway, host, P
 const cpuNow = () => processes.map(([, { pid }]) => cpuMs(pid));
 
 await crowd(10, unary);
-for (const [name, client] of Object.entries({ 'plain unary gRPC': unary, 'the SDK': sdk })) {
+for (const [name, client] of Object.entries({ 'bare unary gRPC': bare, 'unary grpc-js': unary, 'the SDK': sdk })) {
   await crowd(1, client);
   const before = cpuNow();
   const ms = (await timeMs(() => crowd(10, client))) / (SESSIONS * 10);
@@ -101,14 +109,17 @@ for (const [name, client] of Object.entries({ 'plain unary gRPC': unary, 'the SD
 
 // Turns start by the clock, whether or not earlier ones have ended.
 const latest = many.map(() => Promise.resolve());
+const timings: Promise<number>[] = [];
 const began = performance.now();
-const waits = await Promise.all(
-  Array.from({ length: STEADY_RATE * (WARM_UP_SECONDS + STEADY_SECONDS) }, async (_, index) => {
-    await sleep(began + (index * 1000) / STEADY_RATE - performance.now());
-    const at = index % SESSIONS;
-    return timeMs(() => (latest[at] = (latest[at] as Promise<void>).then(() => takeTurn(many[at] as string, unary))));
-  }),
-);
+for (let index = 0; index < STEADY_RATE * (WARM_UP_SECONDS + STEADY_SECONDS); index++) {
+  const aheadMs = began + (index * 1000) / STEADY_RATE - performance.now();
+  if (aheadMs > 0) await sleep(aheadMs);
+  const at = index % SESSIONS;
+  timings.push(
+    timeMs(() => (latest[at] = latest[at]?.then(() => takeTurn(many[at] as string, bare)) as Promise<void>)),
+  );
+}
+const waits = await Promise.all(timings);
 const steady = waits.slice(STEADY_RATE * WARM_UP_SECONDS).sort((a, b) => a - b);
 report({
   what: `p99 of a whole turn at ${STEADY_RATE} a second (median ${Math.round(median(steady))} ms)`,
