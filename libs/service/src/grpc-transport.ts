@@ -29,6 +29,12 @@ const asStreams = {
   options: {},
 };
 
+/** Declared in `serve`, it would get a hidden class for each call, which keeps all of that call until a full collection. */
+async function* requestsFrom(read: () => Promise<Buffer | undefined>, signal: AbortSignal) {
+  for (let request; !signal.aborted && (request = await read());) yield request;
+  signal.throwIfAborted();
+}
+
 /** A request is read only once its caller is known, and a response counts against that caller until it has been taken. */
 function serve({ guarded, converse }: Served, load: Load, wire: ServerInterceptingCallInterface): void {
   const abort = new AbortController();
@@ -43,15 +49,14 @@ function serve({ guarded, converse }: Served, load: Load, wire: ServerIntercepti
       wire.startRead();
     });
 
-  async function* requests() {
-    for (let request; !signal.aborted && (request = await read());) yield request;
-    signal.throwIfAborted();
-  }
-
   async function respond(call: Call): Promise<void> {
     let release: (() => void) | undefined;
     try {
-      for await (const response of converse(requests(), call, (bytes) => (release = load.hold(call, bytes)))) {
+      for await (const response of converse(
+        requestsFrom(read, signal),
+        call,
+        (bytes) => (release = load.hold(call, bytes)),
+      )) {
         signal.throwIfAborted();
         await new Promise<void>((resolve) => wire.sendMessage(response, (onSent = resolve)));
         release?.();
