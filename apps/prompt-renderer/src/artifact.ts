@@ -1,39 +1,26 @@
 import { createHash } from 'node:crypto';
 import { runsBetween, type Segment } from '@turnyard/prompt';
 
-/** A segment that stays the same object from turn to turn is encoded and hashed once. */
-const encodings = new WeakMap<Segment, { hash: string; text: Buffer }>();
-
-function encodingOf(segment: Segment) {
-  let encoding = encodings.get(segment);
-  if (!encoding) {
-    const text = Buffer.from(segment.text);
-    const hash = createHash('sha256')
-      .update(JSON.stringify([segment.section, segment.tool ?? '']))
-      .update(text)
-      .digest('hex');
-    encodings.set(segment, (encoding = { hash, text }));
-  }
-  return encoding;
-}
-
 /** A request's bytes, and what the ledger lacks of them if it has the list of hashes `previous`. */
 export function artifactOf(segments: Segment[], previous: string[]) {
-  const encoded = segments.map(encodingOf);
-  const hashes = encoded.map(({ hash }) => hash);
-  const body = Buffer.concat(encoded.map(({ text }) => text));
+  const body = Buffer.allocUnsafe(segments.reduce((sum, { bytes }) => sum + bytes, 0));
+  const starts = [0];
+  for (const { text } of segments) starts.push((starts.at(-1) as number) + body.write(text, starts.at(-1) as number));
+  const bytesAt = (place: number) => body.subarray(starts[place], starts[place + 1]);
+  const hashes = segments.map(
+    (segment, place) =>
+      (segment.hash ??= createHash('sha256')
+        .update(JSON.stringify([segment.section, segment.tool ?? '']))
+        .update(bytesAt(place))
+        .digest('hex')),
+  );
   const runs = runsBetween(previous, hashes);
-  let place = 0;
+  let next = 0;
   const fresh = runs.flatMap(({ hash, count }) => {
-    const segment = segments[place] as Segment;
-    place += count || 1;
-    return count > 0
-      ? []
-      : {
-          hash,
-          part: { section: segment.section, tool: segment.tool, tokens: segment.tokens },
-          text: encodingOf(segment).text,
-        };
+    const place = next;
+    const { section, tool, tokens } = segments[place] as Segment;
+    next += count || 1;
+    return count > 0 ? [] : { hash, part: { section, tool, tokens }, text: bytesAt(place) };
   });
   return { body, sha256: createHash('sha256').update(body).digest('hex'), hashes, runs, fresh };
 }

@@ -11,7 +11,7 @@ import { LRUCache } from 'lru-cache';
 import { artifactOf, sectionsOf } from './artifact';
 import { objectIn, type Renderer } from './renderer';
 
-/** A text is held as an entry, as JSON and as bytes. */
+/** A text is held as an entry, as JSON and as a segment. */
 const COPIES = 3;
 const ENTRY_OVERHEAD_BYTES = 500;
 /** A replica is not told when a session ends, so it lets go of one that has been quiet this long. */

@@ -27,7 +27,7 @@ export function createForms(make: BlockMaker, tools: ToolSchema[]) {
   const canRecall = isObject(recallArguments) && 'entry' in recallArguments;
   const wayBack = (entry: number) =>
     canRecall ? `recall {"entry":${entry}} shows it.` : 'If safe, repeat the call to see it.';
-  const made = new WeakMap<Turn, Map<string, Block[]>>();
+  const made = new Map<Turn, Map<string, Block[]>>();
 
   function blocksOf(turn: Turn, { isMasked, withoutReasoning, isSummary, clippedTo }: Form): Block[] {
     const known = made.get(turn) ?? new Map<string, Block[]>();

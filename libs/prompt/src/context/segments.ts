@@ -28,6 +28,8 @@ export interface Segment {
   tokens: number;
   section: Section;
   tool?: string;
+  /** Its name in the store, which the renderer works out once. */
+  hash?: string;
 }
 
 export const segmentOf = ({ text, tokens, section, tool }: Omit<Segment, 'bytes'>): Segment => ({
@@ -36,6 +38,7 @@ export const segmentOf = ({ text, tokens, section, tool }: Omit<Segment, 'bytes'
   tokens,
   section,
   tool,
+  hash: undefined,
 });
 
 /**
