@@ -172,6 +172,11 @@ describe('in a profile that lists a site', () => {
     },
   );
 
+  test('a program that does not speak HTTP is told so, however much more it sends', async () => {
+    const command = 'exec 3<>/dev/tcp/127.0.0.1/3128; yes nonsense | head -c 20000000 >&3 && head -1 <&3';
+    expect(await workspace.sh(command)).toBe('HTTP/1.1 400 The proxy takes only HTTP requests.');
+  });
+
   test('a sandbox gets as many connections as its limit, and those past it are counted in the audit', async () => {
     const { name, exec } = await newWorkspace(server.turnyard, 'site');
     const hold = `for i in $(seq ${limits.egressConnections}); do exec {fd}<>/dev/tcp/127.0.0.1/3128; done`;

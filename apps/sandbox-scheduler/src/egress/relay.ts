@@ -87,6 +87,12 @@ export function createRelay({ log }: Pick<Runtime, 'log'>, tunnels: Tunnels) {
     (asked: IncomingMessage, ...rest: Rest) =>
       void serve(asked, ...rest).catch(() => asked.socket.destroy());
   server.on('connect', guarded(connect)).on('request', guarded(forward));
+  // Node would close the socket with the rest unread, which loses the answer.
+  server.on('clientError', (_, socket: Socket) => {
+    if (socket.writableEnded) return;
+    if (sources.get(socket)?.work) socket.destroy();
+    else refuse(socket, new TurnyardError('INVALID_ARGUMENT', 'The proxy takes only HTTP requests.'));
+  });
   // So a connection is one request, one tunnel and one record.
   server.maxRequestsPerSocket = 1;
 
