@@ -47,5 +47,17 @@ export default defineConfig(
       '@typescript-eslint/no-misused-promises': 'error',
     },
   },
-  { files: tests, rules: { '@nx/enforce-module-boundaries': boundaries(['type:testing']) } },
+  {
+    files: tests,
+    rules: {
+      '@nx/enforce-module-boundaries': boundaries(['type:testing']),
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'ExpressionStatement > CallExpression[callee.object.name="fc"][callee.property.name="assert"]',
+          message: 'Await it, or the test ends before the property can fail.',
+        },
+      ],
+    },
+  },
 );

@@ -9,7 +9,7 @@ export default {
   // These need what no system package gives: see `test:cluster`, `test:s3` and `test:release`.
   testPathIgnorePatterns: ['\\.(cluster|s3|release)\\.spec\\.ts$'],
   extensionsToTreatAsEsm: ['.ts'],
-  transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023', parser: { syntax: 'typescript' } } }] },
+  transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'esnext', parser: { syntax: 'typescript' } } }] },
   moduleNameMapper: Object.fromEntries(
     Object.entries(paths).map(([alias, [path]]) => [
       `^${alias.replace('*', '(.*)')}$`,

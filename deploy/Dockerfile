@@ -1,6 +1,6 @@
 # One image for every service, the CLI and the sandbox's daemon. Run deploy/stage first: the context is .image/.
 # On a base that has Node and git, the build needs no network.
-ARG BASE=node:24-trixie-slim
+ARG BASE=node:26-trixie-slim
 FROM $BASE
 
 # The gateway clones and pushes.

@@ -1,6 +1,6 @@
 # The embedded server in one container, for macOS and Windows. deploy/embedded.js builds and runs it.
 # Sandboxes see this image's /usr, so the base decides which programs an agent has.
-ARG BASE=docker.io/library/node:24-trixie
+ARG BASE=docker.io/library/node:26-trixie
 FROM $BASE
 RUN apt-get update -q && apt-get install -qy --no-install-recommends bubblewrap squid git procps python3-venv \
   && rm -rf /var/lib/apt/lists && install -d -o 1000 -g 1000 -m 700 /data

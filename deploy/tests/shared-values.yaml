@@ -16,7 +16,7 @@ gates:
 sandboxes:
   profiles:
     default: &contract
-      image: node:24-trixie
+      image: node:26-trixie
       cpuRequest: 0.01
       memoryMib: 256
       processes: 64

@@ -82,7 +82,7 @@ test('a mail waits for approval, and the webhook is signed with a Secret that on
   await inRelease(
     'run',
     'webhook',
-    '--image=node:24-trixie-slim',
+    '--image=node:26-trixie-slim',
     '--expose',
     '--port=8080',
     '--command',

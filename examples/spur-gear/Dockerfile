@@ -1,5 +1,5 @@
 # A sandbox image with OpenSCAD. It needs nothing of Turnyard's: an init container brings the daemon.
-ARG BASE=node:24-trixie-slim
+ARG BASE=node:26-trixie-slim
 FROM $BASE
 RUN apt-get update -q \
   && DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends openscad \

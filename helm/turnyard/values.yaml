@@ -152,7 +152,7 @@ sandboxes:
   # A workspace names its profile, or gets `default`. Only `image` is required.
   profiles:
     default:
-      image: node:24-trixie
+      image: node:26-trixie
       cpu: 1
       cpuRequest: 0.05
       memoryMib: 1024

@@ -32,7 +32,7 @@ function sourceTree(): string {
 const namespace = await createNamespace();
 const site = `site.${namespace}.svc.cluster.local:8080`;
 const egress = { hosts: [site], addresses: ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10'] };
-const online = { image: 'node:24-trixie', cpuRequest: 0.01, warm: 0, egress };
+const online = { image: 'node:26-trixie', cpuRequest: 0.01, warm: 0, egress };
 const release = await install(namespace, { sandboxes: { profiles: { online } } });
 const { turnyard, sandboxNamespace } = release;
 // First, so that the services have compiled their code by the time that sandboxes are timed, as in an install in use.

@@ -20,7 +20,7 @@ const options = {
   bundle: true,
   platform: 'node',
   format: 'esm',
-  target: 'node20.19',
+  target: 'node26',
   logLevel: 'warning',
   // These two find files of their own beside their code.
   external: ['@electric-sql/pglite', '@vscode/ripgrep', 'pg-native'],

@@ -23,8 +23,6 @@ const COMMANDS: Record<string, string> = {
   test_tool_with_progress: 'sleep 7',
 };
 
-if (parseInt(process.versions.node) < 22) throw new Error('The conformance suite needs Node 22 or newer.');
-
 function renamed(body: string): string {
   const message = JSON.parse(body || '{}') as { params?: { name?: string } };
   const command = COMMANDS[message.params?.name ?? ''];

@@ -21,8 +21,8 @@ it('finds a turn that is paid for twice, or not at all', () => {
   expect(['0.00315', '0.0063', undefined].map((usd) => judgeMoney('It', usd, 1).length)).toEqual([0, 1, 1]);
 });
 
-it('plans the same kills for the same seed, with each victim in each round', () => {
-  expect(planKills(1, 100)).toEqual(planKills(1, 100));
-  expect(planKills(1, 100)).not.toEqual(planKills(2, 100));
-  expect(new Set(planKills(1, 8).map(({ victim }) => victim)).size).toBe(8);
+it('plans the same kills for the same seed, with each victim in each round', async () => {
+  expect(await planKills(1, 100)).toEqual(await planKills(1, 100));
+  expect(await planKills(1, 100)).not.toEqual(await planKills(2, 100));
+  expect(new Set((await planKills(1, 8)).map(({ victim }) => victim)).size).toBe(8);
 });

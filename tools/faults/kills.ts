@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '@turnyard/testing';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { PARTS, type Install, type Part } from './install';
 import { PATIENCE_MS, type Tally } from './tally';
 
@@ -18,11 +18,11 @@ interface Kill {
 }
 
 /** Rounds in which each is killed once, in a random order. The same seed gives the same list. */
-export function planKills(seed: number, count: number): Kill[] {
+export async function planKills(seed: number, count: number): Promise<Kill[]> {
   const sample = <Value>(arbitrary: fc.Arbitrary<Value>) => fc.sample(fc.noBias(arbitrary), { seed, numRuns: count });
-  const victims = sample(fc.shuffledSubarray([...VICTIMS], { minLength: VICTIMS.length })).flat();
+  const victims = (await sample(fc.shuffledSubarray([...VICTIMS], { minLength: VICTIMS.length }))).flat();
   const timings = fc.record({ afterMs: fc.nat(800), downMs: fc.nat(800), isHasty: fc.nat(3).map((die) => die === 0) });
-  return sample(timings).map((timing, index) => ({ ...timing, victim: victims[index] as Kill['victim'] }));
+  return (await sample(timings)).map((timing, index) => ({ ...timing, victim: victims[index] as Kill['victim'] }));
 }
 
 export function untilTurns(tally: Tally, turns: number): Promise<void> {

@@ -26,7 +26,7 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void clea
 try {
   const install = await startInstall();
   async function killAll(tally: Tally): Promise<void> {
-    for (const [index, each] of planKills(seed, kills).entries()) {
+    for (const [index, each] of (await planKills(seed, kills)).entries()) {
       const time = new Date().toISOString();
       console.log(
         `${time} kill ${index + 1}: ${each.victim} (${tally.turns} turns, ${tally.findings.length} findings)`,

@@ -2,9 +2,8 @@
 import { ensureDependencies } from './dependencies.js';
 import { allPackages, ensureSystemPackages } from './system-packages.js';
 
-const [major, minor] = process.versions.node.split('.').map(Number);
-if (major < 20 || (major === 20 && minor < 19)) {
-  console.error(`Turnyard needs Node 20.19 or newer, and this is ${process.version}.`);
+if (parseInt(process.versions.node) < 26) {
+  console.error(`Turnyard needs Node 26 or newer, and this is ${process.version}.`);
   process.exit(1);
 }
 

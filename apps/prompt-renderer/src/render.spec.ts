@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { eventually, followHint, startLedger, TEST_ADMIN_KEY } from '@turnyard/testing';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { ENGINES, refusal, replyOf, startReplicas } from './replicas.fixture';
 
 const PNG = { mediaType: 'image/png', data: Buffer.from('iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJ', 'base64') };
@@ -247,7 +247,7 @@ describe.each(ENGINES)('turns on %s', (engine) => {
       .map(([unit, times]) => unit.repeat(times));
     const turns = fc.array(fc.tuple(text, fc.nat(1)), { minLength: 8, maxLength: 14 });
     const rewrites = new Set();
-    const property = fc.asyncProperty(fc.integer({ min: 3000, max: 20_000 }), turns, async (capBytes, steps) => {
+    const property = fc.property(fc.integer({ min: 3000, max: 20_000 }), turns, async (capBytes, steps) => {
       const session = await api.create({ capBytes, keepResults: 1 });
       const sent = [];
       for (const [result, replica] of steps) sent.push(await api.turn(session, result, replica));

@@ -86,7 +86,7 @@ export function createGrpcServer(
   const server = channelKey
     ? createSecureServer({ minVersion: 'TLSv1.3', pskCallback: () => Buffer.from(channelKey, 'hex') })
     : createServer();
-  return (server as Http2Server).on('stream', (stream, headers) => {
+  return (server as Http2Server).on('stream', (stream: ServerHttp2Stream, headers) => {
     // A broken stream also closes, which its handler hears.
     stream.on('error', () => undefined);
     const refuse = (status: number) => stream.respond({ ...HEADERS, 'grpc-status': status }, { endStream: true });

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, realpathSync, statSync, symlinkSync } from 'nod
 import { join, relative } from 'node:path';
 import { limits } from '@turnyard/limits';
 import { scratch } from '@turnyard/testing';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { Directory, resolve } from './index';
 
 /** The path that it leads to, or the code of the refusal. */
@@ -84,7 +84,7 @@ test.each([
   expect(leadsTo(root, path, (each, isDirectory) => isDirectory && `${each}` === 'secrets')).toBe('PATH_BLOCKED'),
 );
 
-test('in any web of symlinks, a path leads where the kernel would go, or is refused if that is outside', () => {
+test('in any web of symlinks, a path leads where the kernel would go, or is refused if that is outside', async () => {
   const part = fc.constantFrom('a', 'b', 'f', 'l0', 'l1', 'l2', '..', '.');
   const path = fc.array(part, { minLength: 1, maxLength: 4 }).map((parts) => parts.join('/'));
   const link = fc.tuple(fc.constantFrom('', 'a', 'a/b'), path);
@@ -92,7 +92,7 @@ test('in any web of symlinks, a path leads where the kernel would go, or is refu
   const descriptors = readdirSync('/proc/self/fd').length;
   const seen = { inside: 0, outside: 0 };
   let run = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(link, { maxLength: 3 }), fc.array(path, { minLength: 30, maxLength: 30 }), (links, paths) => {
       const top = join(realpathSync(place), `${run++}`, 'root');
       for (const each of ['a/b', '../a/b']) mkdirSync(join(top, each), { recursive: true });

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { attribute } from './attribution';
 import { costOf } from './cost';
 import { decimal, sum } from './money';
@@ -36,10 +36,10 @@ it("gives a first turn's reads to the front of the prompt, and calls nothing a m
   expect(result.cacheMiss).toBe(0n);
 });
 
-it('divides all of the input and its cost, whatever the estimates were', () => {
+it('divides all of the input and its cost, whatever the estimates were', async () => {
   const sizes = fc.dictionary(fc.constantFrom('a', 'b', 'c', 'd'), fc.integer({ min: 1, max: 1e6 }), { minKeys: 1 });
   const counts = fc.tuple(fc.nat(1e6), fc.nat(1e6), fc.nat(1e6));
-  fc.assert(
+  await fc.assert(
     fc.property(sizes, sizes, counts, (now, before, usage) => {
       const { sections, cost, cacheMiss } = turn(now, before, usage);
       const inputCost = cost.total - cost.byKind.output;

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { applyRuns, runsBetween } from './segment-runs';
 
 const list = fc.array(
@@ -6,8 +6,8 @@ const list = fc.array(
   { maxLength: 40 },
 );
 
-it('gives back any list from any other, repeats and all', () => {
-  fc.assert(
+it('gives back any list from any other, repeats and all', async () => {
+  await fc.assert(
     fc.property(
       list,
       list,

@@ -20,6 +20,7 @@ FROM musl AS pause
 ENTRYPOINT ["sleep", "inf"]
 
 FROM localhost/debian AS node-slim
+RUN apt-get install -qy --no-install-recommends libatomic1 && apt-get clean
 COPY node /usr/local/bin/node
 RUN echo 'node:x:1000:1000::/home/node:/bin/bash' >>/etc/passwd && echo 'node:x:1000:' >>/etc/group
 ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin

@@ -1,4 +1,5 @@
-import { Migrator, sql, type Migration } from 'kysely';
+import { sql } from 'kysely';
+import { Migrator, type Migration } from 'kysely/migration';
 import identity from './migrations/0001-identity';
 import placement from './migrations/0002-placement';
 import sandboxes from './migrations/0003-sandboxes';

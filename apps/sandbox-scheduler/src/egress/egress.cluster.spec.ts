@@ -15,7 +15,7 @@ beforeAll(async () => {
   const files = JSON.stringify(registryFiles(`http://${REGISTRY}/npm/`));
   const labels = { app: 'registry' };
   const script = `require('http').createServer((${serveFiles})(${files})).listen(8080)`;
-  const container = { name: 'registry', image: 'node:24-trixie-slim', command: ['node', '-e', script] };
+  const container = { name: 'registry', image: 'node:26-trixie-slim', command: ['node', '-e', script] };
   const items = [
     { kind: 'Namespace', metadata: { name: namespace } },
     {

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { createScreen } from './screen';
 
 function shown(...chunks) {
@@ -28,12 +28,12 @@ test.each(cases)('%s, wherever the chunks break', (_, written, expected) => {
   for (let at = 1; at < written.length; at++) expect(shown(written.slice(0, at), written.slice(at))).toBe(expected);
 });
 
-test('text without controls passes unchanged', () => {
+test('text without controls passes unchanged', async () => {
   const piece = fc.array(fc.constantFrom('\n', '\r\n', 'é', '😀', ' ', '[0m', '\0', 'x'.repeat(9000)), {
     maxLength: 150,
   });
   const chunks = fc.array(piece.map((parts) => parts.join('')));
-  fc.assert(
+  await fc.assert(
     fc.property(chunks, (written) => shown(...written) === written.join('')),
     { seed: 4, numRuns: 60 },
   );

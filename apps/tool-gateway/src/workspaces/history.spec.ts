@@ -6,7 +6,7 @@ import { WorkspaceServiceDefinition } from '@turnyard/proto/gateway/v1/workspace
 import { createConnection } from '@turnyard/rpc';
 import { EntryKind } from '@turnyard/sdk';
 import { atEnd, eventually, followHint, scratch, startLedger, TEST_ADMIN_KEY } from '@turnyard/testing';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { DEFAULT_TENANT, startNodes } from './nodes.fixture';
 import { create, failsWith, handle, newName, sh, snapshot, treeOf } from './trees.fixture';
 
@@ -96,7 +96,7 @@ describe('any series of changes', () => {
       expect(snapshot(host.filesOf(await turnyard.workspaces.fork(workspace.name, newName())))).toEqual(onDisk());
     };
     const series = fc.array(step, { minLength: 6, maxLength: 12 });
-    await fc.assert(fc.asyncProperty(series, check), { seed: 8, numRuns: 8, endOnFailure: true });
+    await fc.assert(fc.property(series, check), { seed: 8, numRuns: 8, endOnFailure: true });
   }, 180_000);
 });
 

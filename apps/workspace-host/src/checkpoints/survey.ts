@@ -8,7 +8,7 @@ import { matches } from './stamp';
 
 /** No file system rounds a file up by more than this. */
 const SLACK_BYTES = 128 * 1024;
-const IF_THERE = { throwIfNoEntry: false };
+const IF_THERE = { throwIfNoEntry: false } as const;
 /** The clock is read once for this many entries. */
 const STRIDE = 64;
 

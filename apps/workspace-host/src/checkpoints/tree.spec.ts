@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { hashOf } from './node';
 import { inTreeOrder, Tree } from './tree';
 
@@ -22,9 +22,9 @@ const node = fc.record({
   stamp: fc.option(stamp, { nil: undefined }),
 });
 
-it('gives back what a map would, and finds each chunk that a file has had', () => {
+it('gives back what a map would, and finds each chunk that a file has had', async () => {
   const steps = fc.array(fc.tuple(fc.constantFrom('a', 'b', 'c', 'd'), fc.option(node, { nil: undefined })));
-  check(
+  await check(
     fc.property(steps, stamp, (changes, newStamp) => {
       const [tree, map] = [new Tree(), new Map()];
       for (const [path, each] of changes) {
@@ -47,8 +47,8 @@ it('does not take one chunk for another whose hash starts alike', () => {
   expect([tree.findChunk(held)?.pack, tree.findChunk(other)]).toEqual(['p', undefined]);
 });
 
-it('orders each directory just before all that it holds', () => {
-  check(
+it('orders each directory just before all that it holds', async () => {
+  await check(
     fc.property(fc.array(names), (paths) => {
       const expected = paths.map((each) => each.join('\0')).sort();
       const ordered = inTreeOrder(paths.map((each) => each.join('/')));

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { summarize } from '..';
 import { bodyOf, call, MODELS, o200k, png, reply, result, run, startSession, user, words } from './session.fixture';
 
@@ -17,7 +17,7 @@ function idsIn(text) {
   };
 }
 
-test('any transcript fits both caps, keeps its opening and newest turn, and renders alike on another replica', () => {
+test('any transcript fits both caps, keeps its opening and newest turn, and renders alike on another replica', async () => {
   const text = fc
     .tuple(
       fc.constantFrom('word ', '"\\\n', '語', '😀', '\0', '7', '<|endoftext|>', '\ud800'),
@@ -73,7 +73,7 @@ test('any transcript fits both caps, keeps its opening and newest turn, and rend
       });
     },
   );
-  fc.assert(property, { seed: 5, numRuns: 25, endOnFailure: true });
+  await fc.assert(property, { seed: 5, numRuns: 25, endOnFailure: true });
   expect(cuts).toBeGreaterThan(30);
 });
 

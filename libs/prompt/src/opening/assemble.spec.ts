@@ -1,5 +1,5 @@
 import { recall, schemaOf } from '@turnyard/tools';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { assembleOpening, createContext, loadPlan, resolveSettings } from '..';
 import { bodyOf, call, MODELS, o200k, reply, result, words } from '../context/session.fixture';
 
@@ -106,7 +106,7 @@ stages: [{ name: fix }]
   ]);
 });
 
-test('any template reaches any provider with its JSON and escapes as text, and its values as typed', () => {
+test('any template reaches any provider with its JSON and escapes as text, and its values as typed', async () => {
   const hazards = [
     '{a}',
     '{{b}}',
@@ -149,10 +149,10 @@ test('any template reaches any provider with its JSON and escapes as text, and i
       ).toBe(expected);
     },
   );
-  fc.assert(property, { seed: 5, numRuns: 150 });
+  await fc.assert(property, { seed: 5, numRuns: 150 });
 });
 
-test('with any memory the opening takes at most half of both caps, is cut from the end, and says so', () => {
+test('with any memory the opening takes at most half of both caps, is cut from the end, and says so', async () => {
   const items = (label) =>
     fc
       .array(fc.nat(120), { maxLength: 40, size: 'max' })
@@ -185,7 +185,7 @@ test('with any memory the opening takes at most half of both caps, is cut from t
     const withoutNotes = open(keys, { memory: { ...memory, notes: [], moreNotes: notes.length }, counter });
     expect(section(opening, 'bugs')).toBe(section(withoutNotes, 'bugs'));
   });
-  fc.assert(property, { seed: 5, numRuns: 60 });
+  await fc.assert(property, { seed: 5, numRuns: 60 });
 });
 
 test('the earlier transcript gives way first, from its oldest turn', () => {

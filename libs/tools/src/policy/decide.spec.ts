@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { decide, DECISIONS, parsePolicy, rulesOf, withWaitTool } from '../index';
 
 const policy = (rules, planRules = []) => ({
@@ -50,11 +50,11 @@ test.each([
   expect(decide(policy(rules), 'git_push', [{ remote, branch }]).decision).toBe(decision);
 });
 
-test("no plan loosens the tenant's decision", () => {
+test("no plan loosens the tenant's decision", async () => {
   const tools = ['send_mail', 'write_file'];
   const rules = fc.array(fc.record({ tool: fc.constantFrom('*', ...tools), decision: fc.constantFrom(...DECISIONS) }));
   const rank = (each, name) => DECISIONS.indexOf(decide(each, name).decision);
-  fc.assert(
+  await fc.assert(
     fc.property(
       rules,
       rules,

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { encodingOf } from '../encoding';
 import { latin1, utf16be, utf16le } from '../workspace.fixture';
 import { changedLines } from './changed-lines';
@@ -100,9 +100,9 @@ test('a target that nearly matches everywhere is still answered', () => {
 const textFrom = (units, constraints = {}) => fc.string({ unit: fc.constantFrom(...units), ...constraints });
 const naive = (text, target) => [...Array(text.length).keys()].filter((index) => text.startsWith(target, index));
 
-test('occurrences are those that a naive search finds', () => {
+test('occurrences are those that a naive search finds', async () => {
   const runs = ['a', 'b', 'a'.repeat(40)];
-  fc.assert(
+  await fc.assert(
     fc.property(
       textFrom(runs, { maxLength: 40, size: 'max' }),
       textFrom(runs, { minLength: 1, maxLength: 4 }),
@@ -112,7 +112,7 @@ test('occurrences are those that a naive search finds', () => {
   );
 });
 
-test('in any encoding, an edit is made exactly when there is one match, and changes nothing else', () => {
+test('in any encoding, an edit is made exactly when there is one match, and changes nothing else', async () => {
   const units = ['a', 'b', ' ', '\t', '\n', '$&', 'é', '😀'];
   const crlf = (text) => Buffer.from(text.replaceAll('\n', '\r\n'));
   const store = fc.constantFrom(
@@ -123,7 +123,7 @@ test('in any encoding, an edit is made exactly when there is one match, and chan
     utf16be,
   );
   const outcomes = new Set();
-  fc.assert(
+  await fc.assert(
     fc.property(
       store,
       textFrom(units),
@@ -144,9 +144,9 @@ test('in any encoding, an edit is made exactly when there is one match, and chan
   expect(outcomes.size).toBe(3);
 });
 
-test('the lines that are said to have changed turn the old text into the new', () => {
+test('the lines that are said to have changed turn the old text into the new', async () => {
   const linesOf = (text) => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
-  fc.assert(
+  await fc.assert(
     fc.property(textFrom(['a', 'b', '\n']), textFrom(['a', 'b', '\n']), (before, after) => {
       const { firstLine, removedLines, addedLines } = changedLines(
         textOf(Buffer.from(before), encodingOf(Buffer.from(before))),

@@ -3,7 +3,7 @@ import { renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { limits } from '@turnyard/limits';
 import { scratch } from '@turnyard/testing';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { TICK_MS } from '../../checkpoints/stamp';
 import { failureOf, workspaceWith } from '../workspace.fixture';
 import { compileGlob } from './glob';
@@ -69,8 +69,8 @@ test('globs that make other matchers backtrack for ever are answered, in .gitign
   for (const glob of globs) expect(await files.find(glob)).toEqual([]);
 });
 
-test('no glob makes the matcher throw', () => {
-  fc.assert(
+test('no glob makes the matcher throw', async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: fc.constantFrom(...'az*?[]!^-\\/{},(): \n'), minLength: 1 }), (glob) => {
       fc.pre(!/^!?\s*$/.test(glob));
       expect(typeof compileGlob(glob, '')('a/z')).toBe('boolean');
@@ -96,7 +96,7 @@ test('with any nested .gitignore files, the files and their order are those that
     { maxLength: 3 },
   );
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       rules,
       rules,
       rules,

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { eventually, scratch } from '@turnyard/testing';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { launch, SHUT_OUT } from './launcher';
 
 const never = new AbortController().signal;
@@ -17,7 +17,7 @@ it('passes any text as it is, and runs none of it', async () => {
   const text = fc
     .string({ unit: fc.oneof(syntax, fc.string({ unit: 'binary' })) })
     .filter((each) => !each.includes('\0'));
-  const property = fc.asyncProperty(fc.array(text, { minLength: 1 }), async (args) => {
+  const property = fc.property(fc.array(text, { minLength: 1 }), async (args) => {
     const stdout = args.map((each) => `${each}\0`).join('');
     expect(await run(['/usr/bin/printf', '%s\\0', ...args], { cwd })).toEqual({ status: 0, stderr: '', stdout });
   });
