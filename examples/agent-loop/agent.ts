@@ -3,7 +3,7 @@ import Anthropic from '@anthropic-ai/sdk';
 import { connect, formatUsd } from 'turnyard';
 
 const [workspace, text] = process.argv.slice(2);
-const turnyard = connect();
+using turnyard = connect();
 // A request is sent once, since its turn has reserved the cost of one.
 const anthropic = new Anthropic({ maxRetries: 0 });
 const headers = { 'content-type': 'application/json' };
@@ -18,4 +18,3 @@ for (let continues = true; continues;) {
   continues = reply.continues;
 }
 await session.end();
-turnyard.close();

@@ -5,10 +5,6 @@ export async function withClient<Result>(
   work: (turnyard: Turnyard) => Promise<Result>,
   options?: ConnectOptions,
 ): Promise<Result> {
-  const turnyard = (await import('@turnyard/sdk')).connect(options);
-  try {
-    return await work(turnyard);
-  } finally {
-    turnyard.close();
-  }
+  using turnyard = (await import('@turnyard/sdk')).connect(options);
+  return await work(turnyard);
 }

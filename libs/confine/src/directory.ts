@@ -158,13 +158,9 @@ export class Directory {
   rename(name: Name, target: Directory, newName: Name): void {
     const move = () => this.#at(name, (from) => target.#at(newName, (to) => fs.renameSync(from, to)));
     // A directory that changes its parent must itself be writable.
-    const moved = target === this ? undefined : this.openDirectory(name);
+    using moved = target === this ? undefined : this.openDirectory(name);
     if (!moved) return move();
-    try {
-      withAccess(moved.#fd, move);
-    } finally {
-      moved.close();
-    }
+    withAccess(moved.#fd, move);
   }
 
   /** Removes anything but a directory. */
@@ -200,5 +196,9 @@ export class Directory {
     if (this.#fd >= 0) fs.closeSync(this.#fd);
     // The number will be given to another directory, perhaps another tenant's.
     this.#fd = -1;
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
   }
 }

@@ -93,4 +93,8 @@ export class File {
     // The number will be given to another file, perhaps another tenant's.
     this.#fd = -1;
   }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
 }

@@ -25,13 +25,9 @@ export async function remove(parent: Directory, name: Name): Promise<void> {
   }
 
   async function removeEntry(from: Directory, entry: Name, isDirectory: boolean, top?: Directory, depth = 0) {
-    const directory = isDirectory ? from.openDirectory(entry) : undefined;
+    using directory = isDirectory ? from.openDirectory(entry) : undefined;
     if (!directory) return from.unlink(entry);
-    try {
-      await empty(directory, top ?? directory, depth + 1);
-    } finally {
-      directory.close();
-    }
+    await empty(directory, top ?? directory, depth + 1);
     from.removeDirectory(entry);
   }
 

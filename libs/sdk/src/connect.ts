@@ -22,6 +22,7 @@ function apiOf(connection: SdkConnection) {
     ...knowledgeApi(connection),
     ...spendApi(connection),
     close: connection.close,
+    [Symbol.dispose]: connection.close,
   };
 }
 

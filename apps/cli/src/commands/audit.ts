@@ -73,7 +73,7 @@ function rowOf(record: Fields): (string | number)[] {
 /** The records that match, oldest first: all of them, a page at a time, or only the last ones. */
 async function* matching({ outcome, code, since, until, last, csv, ...named }: Options): AsyncIterable<Fields> {
   const { connect, pages } = await import('@turnyard/sdk');
-  const turnyard = connect();
+  using turnyard = connect();
   const request = {
     ...named,
     outcome: outcome ? (`OUTCOME_${outcome.toUpperCase()}` as Outcome) : undefined,
@@ -83,16 +83,12 @@ async function* matching({ outcome, code, since, until, last, csv, ...named }: O
     newestFirst: last !== undefined,
     pageSize: Math.min(last ?? Infinity, 1000),
   };
-  try {
-    const newest: Fields[] = [];
-    for await (const { records } of pages(turnyard.audit.listAuditRecords, request)) {
-      if (last === undefined) yield* records.map(fieldsOf);
-      else if (newest.push(...records.map(fieldsOf)) >= last) break;
-    }
-    yield* newest.slice(0, last).reverse();
-  } finally {
-    turnyard.close();
+  const newest: Fields[] = [];
+  for await (const { records } of pages(turnyard.audit.listAuditRecords, request)) {
+    if (last === undefined) yield* records.map(fieldsOf);
+    else if (newest.push(...records.map(fieldsOf)) >= last) break;
   }
+  yield* newest.slice(0, last).reverse();
 }
 
 async function exportAll(options: Options): Promise<void> {

@@ -85,14 +85,10 @@ async function work(job: Work, agent: Turnyard, stored: Session): Promise<{ isRe
 
 /** Runs an open session to its end, with a token that reaches nothing else. Says whether the milestone is reached. */
 export async function runSession(job: Work, stored: Session): Promise<boolean> {
-  const agent = await job.turnyard.asAgent({ session: stored.id, workspace: stored.workspace });
-  try {
-    const { isReached, reason } = await work(job, agent, stored);
-    const { state } = await agent.session(stored.id).end(isReached ? SessionState.FINISHED : SessionState.UNFINISHED);
-    if (state === SessionState.STOPPED) throw new TurnyardError('SESSION_ENDED', `Session ${stored.id} was stopped.`);
-    job.report({ event: 'end', session: stored.id, reason });
-    return isReached;
-  } finally {
-    agent.close();
-  }
+  using agent = await job.turnyard.asAgent({ session: stored.id, workspace: stored.workspace });
+  const { isReached, reason } = await work(job, agent, stored);
+  const { state } = await agent.session(stored.id).end(isReached ? SessionState.FINISHED : SessionState.UNFINISHED);
+  if (state === SessionState.STOPPED) throw new TurnyardError('SESSION_ENDED', `Session ${stored.id} was stopped.`);
+  job.report({ event: 'end', session: stored.id, reason });
+  return isReached;
 }

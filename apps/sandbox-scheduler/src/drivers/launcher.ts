@@ -19,7 +19,7 @@ trap 'exit 143' TERM
 exit ${DAEMON_DIED}`;
 
 /** They keep an idle daemon small, and its threads few. */
-const NODE_FLAGS = ['--max-semi-space-size=1', '--v8-pool-size=1', '--no-opt', '--no-sparkplug'];
+const NODE_FLAGS = ['--max-semi-space-size=1', '--v8-pool-size=1', '--disable-optimizing-compilers', '--no-sparkplug'];
 
 /** `runtime` is the command that runs Node, under a name that `pkill node` does not match. */
 export const launchCommand = (runtime: string[], daemonFile: string): string[] => [

@@ -66,7 +66,7 @@ export function createRelay({ log }: Pick<Runtime, 'log'>, tunnels: Tunnels) {
 
   async function forward(asked: IncomingMessage, response: ServerResponse): Promise<void> {
     const { url: text = '', method, socket } = asked;
-    const url = /^http:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+    const url = (/^http:\/\//i.test(text) && URL.parse(text)) || undefined;
     const tunnel = await open(socket, url && targetOf(url.hostname, Number(url.port || 80)));
     if (!tunnel || !url) return void asked.resume();
     // With the sandbox's own Host, it could reach any site that shares a server with a listed one.

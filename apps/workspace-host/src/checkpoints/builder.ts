@@ -109,4 +109,8 @@ export class Builder {
     this.#current?.file.close();
     this.#cursor.close();
   }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
 }

@@ -32,15 +32,11 @@ async function read(
   room: { sizeBytes: number },
 ) {
   const readMs = Date.now();
-  const file = parent.openFile(name);
+  using file = parent.openFile(name);
   if (file) {
-    try {
-      // A command may have made it huge since the scan.
-      room.sizeBytes -= file.size;
-      return room.sizeBytes < 0 ? old : nodeOf('file', file.stats, readMs, await chunksOf(file, packer));
-    } finally {
-      file.close();
-    }
+    // A command may have made it huge since the scan.
+    room.sizeBytes -= file.size;
+    return room.sizeBytes < 0 ? old : nodeOf('file', file.stats, readMs, await chunksOf(file, packer));
   }
   const stats = parent.lstat(name);
   if (stats?.isDirectory()) return nodeOf('directory', stats, readMs);
@@ -58,21 +54,17 @@ export async function capture(
   const changes: Changes = new Map(gone.map((path) => [path, undefined]));
   const now = (path: string) => (changes.has(path) ? changes : tree).get(path);
   const room = { sizeBytes: mostBytes };
-  const cursor = new Cursor(root);
+  using cursor = new Cursor(root);
   const pace = createPace();
   let lostDirectory = false;
-  try {
-    for (const path of suspects) {
-      const old = tree.get(path);
-      const place = cursor.seek(path);
-      const node = place && (await read(place.parent, place.name, old, packer, room));
-      if (!isSame(old, node)) changes.set(path, node);
-      else tree.setStamp(path, node?.stamp);
-      lostDirectory ||= old?.kind === 'directory' && node?.kind !== 'directory';
-      await pace();
-    }
-  } finally {
-    cursor.close();
+  for (const path of suspects) {
+    const old = tree.get(path);
+    const place = cursor.seek(path);
+    const node = place && (await read(place.parent, place.name, old, packer, room));
+    if (!isSame(old, node)) changes.set(path, node);
+    else tree.setStamp(path, node?.stamp);
+    lostDirectory ||= old?.kind === 'directory' && node?.kind !== 'directory';
+    await pace();
   }
   // A directory may have been swapped between the scan and the read, and a tree must hold nothing below a symlink.
   for (const path of lostDirectory ? [...tree.keys(), ...changes.keys()] : [...changes.keys()]) {

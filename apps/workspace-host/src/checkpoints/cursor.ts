@@ -27,4 +27,8 @@ export class Cursor {
   close(depth = 0): void {
     for (const { directory } of this.#open.splice(depth)) directory.close();
   }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
 }

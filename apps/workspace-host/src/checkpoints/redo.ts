@@ -43,19 +43,14 @@ export async function applyRedo(root: Directory, redo: Buffer): Promise<boolean>
   const isEdit = beforeHash.length > 0;
   const names = splitPath(path);
   const name = names.pop() as Buffer;
-  const parent = descend(root, names, { create: !isEdit });
-  const file = parent?.openFile(name);
-  try {
-    if (!parent || parent.lstat(name)?.isDirectory()) return false;
-    const before = isEdit && file && file.size <= limits.editFileBytes ? await file.read() : undefined;
-    if (isEdit && !(before && hash('sha256', before, 'buffer').equals(beforeHash))) return false;
-    const content = before ? [before.subarray(0, offset), inserted, before.subarray(offset + removed)] : inserted;
-    await writeWhole(parent, name, content, { mode: file && Number(file.stats.mode) & 0o7777 });
-    return true;
-  } finally {
-    file?.close();
-    parent?.close();
-  }
+  using parent = descend(root, names, { create: !isEdit });
+  using file = parent?.openFile(name);
+  if (!parent || parent.lstat(name)?.isDirectory()) return false;
+  const before = isEdit && file && file.size <= limits.editFileBytes ? await file.read() : undefined;
+  if (isEdit && !(before && hash('sha256', before, 'buffer').equals(beforeHash))) return false;
+  const content = before ? [before.subarray(0, offset), inserted, before.subarray(offset + removed)] : inserted;
+  await writeWhole(parent, name, content, { mode: file && Number(file.stats.mode) & 0o7777 });
+  return true;
 }
 
 const NAMED_PATHS = 3;

@@ -58,7 +58,7 @@ function pathsIn(directory: Directory, prefix: string, stamp?: Stamp): string[] 
 export async function survey(root: Directory, { stampAt, see }: Surveyor): Promise<Room> {
   const usage = { sizeBytes: 0, entries: 0 };
   const rootPath = `${readlinkSync(root.cwd, 'latin1')}/`;
-  const cursor = new Cursor(root);
+  using cursor = new Cursor(root);
   const pace = createPace();
 
   function lstat(path: string): BigIntStats | undefined {
@@ -72,29 +72,25 @@ export async function survey(root: Directory, { stampAt, see }: Surveyor): Promi
   }
 
   const levels = [pathsIn(root, '').values()];
-  try {
-    for (let steps = 1; levels.length > 0; steps++) {
-      const pause = steps % STRIDE === 0 && pace();
-      if (pause) await pause;
-      const path = levels.at(-1)?.next().value;
-      if (path === undefined) {
-        levels.pop();
-        continue;
-      }
-      const stamp = stampAt?.(path);
-      const stats = ifUnchanged(rootPath + path, stamp) ?? lstat(path);
-      if (!stats) continue;
-      const changed = 'ctimeNs' in stats && !matches(stamp, stats) ? stats : undefined;
-      if (usage.entries < limits.workspaceEntries && see(path, changed) === false) continue;
-      // What cannot be walked cannot be measured or saved, so it fills the workspace.
-      const fits = levels.length <= limits.directoryDepth && path.length <= limits.pathBytes;
-      usage.entries += fits ? 1 : limits.workspaceEntries + 1;
-      if (stats.isFile()) usage.sizeBytes += bytesTakenBy(stats);
-      else if (fits && stats.isDirectory())
-        levels.push((changed ? list(path) : (stamp?.paths ?? list(path, stamp))).values());
+  for (let steps = 1; levels.length > 0; steps++) {
+    const pause = steps % STRIDE === 0 && pace();
+    if (pause) await pause;
+    const path = levels.at(-1)?.next().value;
+    if (path === undefined) {
+      levels.pop();
+      continue;
     }
-  } finally {
-    cursor.close();
+    const stamp = stampAt?.(path);
+    const stats = ifUnchanged(rootPath + path, stamp) ?? lstat(path);
+    if (!stats) continue;
+    const changed = 'ctimeNs' in stats && !matches(stamp, stats) ? stats : undefined;
+    if (usage.entries < limits.workspaceEntries && see(path, changed) === false) continue;
+    // What cannot be walked cannot be measured or saved, so it fills the workspace.
+    const fits = levels.length <= limits.directoryDepth && path.length <= limits.pathBytes;
+    usage.entries += fits ? 1 : limits.workspaceEntries + 1;
+    if (stats.isFile()) usage.sizeBytes += bytesTakenBy(stats);
+    else if (fits && stats.isDirectory())
+      levels.push((changed ? list(path) : (stamp?.paths ?? list(path, stamp))).values());
   }
   return usage;
 }

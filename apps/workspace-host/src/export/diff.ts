@@ -33,9 +33,7 @@ async function* piecesOf(node: Node | undefined, next: () => Promise<Buffer>): A
 }
 
 async function wholeOf(node: Node | undefined, next: () => Promise<Buffer>): Promise<Buffer> {
-  const pieces = [];
-  for await (const piece of piecesOf(node, next)) pieces.push(piece);
-  return Buffer.concat(pieces);
+  return Buffer.concat(await Array.fromAsync(piecesOf(node, next)));
 }
 
 /** What git ignores would swamp the patch: build output, installed packages. */

@@ -32,11 +32,7 @@ export const withFile = <Result>(
   work: (file: File, found: Resolved) => Promise<Result>,
 ): Promise<Result> =>
   atPath(scope, path, async (found) => {
-    const file = openFound(found);
+    using file = openFound(found);
     if (!file) throw await notFound(scope, found);
-    try {
-      return await work(file, found);
-    } finally {
-      file.close();
-    }
+    return await work(file, found);
   });

@@ -5,8 +5,7 @@ import type { Scope } from './scope';
 export function createTurns(atOnce: number) {
   const queues = new Map<string, { limit: LimitFunction; users: number }>();
   return async <Result>({ workspaceId }: Scope, work: () => Promise<Result>): Promise<Result> => {
-    const queue = queues.get(workspaceId) ?? { limit: pLimit(atOnce), users: 0 };
-    queues.set(workspaceId, queue);
+    const queue = queues.getOrInsertComputed(workspaceId, () => ({ limit: pLimit(atOnce), users: 0 }));
     queue.users++;
     try {
       return await queue.limit(work);

@@ -95,15 +95,10 @@ class Import {
   }
 
   async #addCopy(entry: Entry): Promise<void> {
-    const file = openFileAt(this.copy.root, bytesOf(cleanPath(entry.content, 'IMPORT_REFUSED')));
+    using file = openFileAt(this.copy.root, bytesOf(cleanPath(entry.content, 'IMPORT_REFUSED')));
     if (!file) throw new TurnyardError('IMPORT_REFUSED', `${entry.path.toString()} is a hard link to no earlier file.`);
-    try {
-      await this.add({ ...entry, kind: Entry_Kind.FILE, content: await file.read(0, PIECE_BYTES) });
-      for await (const content of file.chunks(PIECE_BYTES))
-        await this.add({ ...entry, kind: Entry_Kind.MORE, content });
-    } finally {
-      file.close();
-    }
+    await this.add({ ...entry, kind: Entry_Kind.FILE, content: await file.read(0, PIECE_BYTES) });
+    for await (const content of file.chunks(PIECE_BYTES)) await this.add({ ...entry, kind: Entry_Kind.MORE, content });
   }
 
   /** Takes checkpoint 0, and gives what the ledger is to record. */

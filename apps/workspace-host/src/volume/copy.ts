@@ -29,11 +29,8 @@ export function checkSlotName(slot: string): void {
 }
 
 const closing = <Result>(directory: Directory, work: (directory: Directory) => Result): Result => {
-  try {
-    return work(directory);
-  } finally {
-    directory.close();
-  }
+  using held = directory;
+  return work(held);
 };
 
 /** Opens the workspace's directory in `parent`. Whatever else has its name is put aside, and an empty one made. */

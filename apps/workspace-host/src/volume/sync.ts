@@ -4,12 +4,8 @@ import { promisify } from 'node:util';
 
 /** Returns once a file, or a directory's list of entries, is on disk. */
 export async function syncPath(path: string): Promise<void> {
-  const file = await open(path);
-  try {
-    await file.sync();
-  } finally {
-    await file.close();
-  }
+  await using file = await open(path);
+  await file.sync();
 }
 
 /** Returns once all of the file system that holds `path` is on disk. Node has no syncfs(2). */

@@ -32,8 +32,7 @@ export class Registry {
   }
 
   async #gated<Result>(id: string, weight: number, work: () => Promise<Result>): Promise<Result> {
-    const gate = this.#gates.get(id) ?? { semaphore: new Semaphore(ALONE), users: 0 };
-    this.#gates.set(id, gate);
+    const gate = this.#gates.getOrInsertComputed(id, () => ({ semaphore: new Semaphore(ALONE), users: 0 }));
     gate.users++;
     try {
       return await gate.semaphore.runExclusive(work, weight);

@@ -30,13 +30,9 @@ export function createForms(make: BlockMaker, tools: ToolSchema[]) {
   const made = new Map<Turn, Map<string, Block[]>>();
 
   function blocksOf(turn: Turn, { isMasked, withoutReasoning, isSummary, clippedTo }: Form): Block[] {
-    const known = made.get(turn) ?? new Map<string, Block[]>();
-    made.set(turn, known);
-    function once(entry: number, form: string, write: () => Block[]): Block[] {
-      const blocks = known.get(`${entry} ${form}`) ?? write();
-      known.set(`${entry} ${form}`, blocks);
-      return blocks;
-    }
+    const known = made.getOrInsertComputed(turn, () => new Map());
+    const once = (entry: number, form: string, write: () => Block[]) =>
+      known.getOrInsertComputed(`${entry} ${form}`, write);
 
     function clipped<Message extends UserMessage>(message: Message, advice: string): Message {
       const note = message.images.length > 0 ? '\n[Images left out to fit the prompt.]' : '';

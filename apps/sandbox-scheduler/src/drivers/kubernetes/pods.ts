@@ -32,10 +32,10 @@ export function createPods({ log }: Runtime, namespace: string) {
     SANDBOX_LABEL,
   );
   let isWatching = false;
-  // An informer stops at any error, and some versions of the client make one of 30 quiet seconds.
+  // An informer stops at any error.
   informer.on('error', (err?: Error) => {
     if (!isWatching) return;
-    log[err?.name === 'AbortError' ? 'debug' : 'warn']({ err }, 'the watch on pods broke');
+    log.warn({ err }, 'the watch on pods broke');
     setTimeout(() => isWatching && void informer.start(), REWATCH_MS).unref();
   });
 

@@ -30,18 +30,14 @@ export const keyOf = (rules: Rules): string => rules.map(({ base, hash }) => `${
  * count: it could lead to a file outside, whose lines would then show in what a search skips.
  */
 export async function readRules(directory: Directory, base: string, inherited: Rules) {
-  const file = directory.openFile('.gitignore');
+  using file = directory.openFile('.gitignore');
   if (!file) return { rules: inherited };
-  try {
-    checkLimit('gitignoreBytes', file.size, `Shorten ${quote(`${base}.gitignore`)}.`);
-    const content = await file.read();
-    const lines = new TextDecoder().decode(content).split(/\r?\n/);
-    const matcher = createMatcher(lines.filter((line) => line.length <= limits.globBytes));
-    const hash = createHash('sha256').update(content).digest('base64');
-    return { rules: [{ base, hash, matcher }, ...inherited], stats: file.stats };
-  } finally {
-    file.close();
-  }
+  checkLimit('gitignoreBytes', file.size, `Shorten ${quote(`${base}.gitignore`)}.`);
+  const content = await file.read();
+  const lines = new TextDecoder().decode(content).split(/\r?\n/);
+  const matcher = createMatcher(lines.filter((line) => line.length <= limits.globBytes));
+  const hash = createHash('sha256').update(content).digest('base64');
+  return { rules: [{ base, hash, matcher }, ...inherited], stats: file.stats };
 }
 
 /** `path` is from the workspace's root, and ends in a slash for a directory. */

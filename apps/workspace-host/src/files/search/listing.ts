@@ -101,13 +101,9 @@ export async function listingOf(
   const key = [scope.workspaceId, byteString(start.path), at?.bytes, keyOf(inherited)].join('\0');
   const known = kept.get(key);
   if (known && isCurrent(start, known)) return known;
-  const directory = descend(start.directory, bytesOf(at?.bytes ?? ''));
+  using directory = descend(start.directory, bytesOf(at?.bytes ?? ''));
   if (!directory) return undefined;
-  try {
-    const listing = await list(scope, start, directory, at, inherited);
-    if (listing.isSettled) kept.set(key, listing);
-    return listing;
-  } finally {
-    directory.close();
-  }
+  const listing = await list(scope, start, directory, at, inherited);
+  if (listing.isSettled) kept.set(key, listing);
+  return listing;
 }

@@ -23,13 +23,9 @@ async function rulesAbove({ workspace }: Scope, start: Start): Promise<Rules> {
   let rules: Rules = [];
   for (const depth of names.keys()) {
     const above = names.slice(0, depth);
-    const directory = descend(workspace.root, above);
+    using directory = descend(workspace.root, above);
     if (!directory) break;
-    try {
-      ({ rules } = await readRules(directory, fromRoot({ path: joinPath(above) }, ''), rules));
-    } finally {
-      directory.close();
-    }
+    ({ rules } = await readRules(directory, fromRoot({ path: joinPath(above) }, ''), rules));
   }
   return rules;
 }
