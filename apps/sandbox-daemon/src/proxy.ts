@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { connect, createServer, type Socket } from 'node:net';
 import { connect as connectSecurely } from 'node:tls';
 import { presharedTls } from '@turnyard/rpc/preshared-tls';
-import { countGarbage } from './garbage';
+import { countGarbage } from '@turnyard/rpc/garbage';
 
 const REFUSAL = /^HTTP\/1\.1 403 Turnyard refused (\S+)\r\n/;
 const STATUS_LINE_BYTES = 300;

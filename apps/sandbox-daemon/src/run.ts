@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunRequest, RunResponse } from '@turnyard/proto/daemon/v1/daemon';
-import { countGarbage } from './garbage';
+import { countGarbage } from '@turnyard/rpc/garbage';
 import type { Exchange, Handler } from './grpc';
 import { countThreads, killTrees, listPids, startedBy } from './process-tree';
 import type { Proxy } from './proxy';

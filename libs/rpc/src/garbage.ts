@@ -6,8 +6,8 @@ const COLLECT_BYTES = 2 * 1024 * 1024;
 let bytes = 0;
 let collect: ((options: { type: 'minor' }) => void) | undefined;
 
-/** Keeps a flood of these from taking memory that the sandbox's commands could use. */
-export function countGarbage({ length }: Buffer): void {
+/** Frees a flood of these by minor collections. Left to V8, it takes memory and then full collections. */
+export function countGarbage({ length }: Uint8Array): void {
   if ((bytes += length) < COLLECT_BYTES) return;
   bytes = 0;
   // The function exists only in a context that is made after the flag is set.
