@@ -6,7 +6,7 @@ import {
   VersionApi,
   type KubeConfig,
 } from '@kubernetes/client-node';
-import { check, type Finding } from './finding';
+import { check, reasonOf, type Finding } from './finding';
 
 const OLDEST_MINOR = 29;
 
@@ -19,9 +19,15 @@ const CREATED = {
 
 export const checkVersion = (config: KubeConfig): Promise<Finding> =>
   check('Kubernetes', `Point KUBECONFIG at a cluster of version 1.${OLDEST_MINOR} or later.`, async () => {
-    const { gitVersion, minor } = await config.makeApiClient(VersionApi).getCode();
+    const server = config.getCurrentCluster()?.server;
+    const { gitVersion, minor } = await config
+      .makeApiClient(VersionApi)
+      .getCode()
+      .catch((error: unknown) => {
+        throw new Error(`${server}: ${reasonOf(error)}`);
+      });
     if (parseInt(minor) < OLDEST_MINOR) throw new Error(`${gitVersion} is too old`);
-    return `${gitVersion} at ${config.getCurrentCluster()?.server}`;
+    return `${gitVersion} at ${server}`;
   });
 
 export const checkRights = (config: KubeConfig): Promise<Finding> =>

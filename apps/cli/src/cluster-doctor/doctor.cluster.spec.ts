@@ -76,5 +76,8 @@ test('missing rights are named', async () => {
 test('a cluster that does not answer is named', async () => {
   const server = `https://127.0.0.1:${await freePort()}`;
   const { code, lacking } = await doctor([], configWith({ cluster: { server }, user: { token: 'none' } }));
-  expect({ code, lacking }).toEqual({ code: 1, lacking: { Kubernetes: expect.stringContaining(server) } });
+  expect({ code, lacking }).toEqual({
+    code: 1,
+    lacking: { Kubernetes: expect.stringContaining(`${server}: connect ECONNREFUSED`) },
+  });
 });

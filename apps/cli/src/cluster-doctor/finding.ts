@@ -11,7 +11,11 @@ export interface Finding {
 
 /** The API server's own words, without the headers that the client adds. */
 export function reasonOf(error: unknown): string {
-  if (!(error instanceof ApiException)) return (error as Error).message;
+  if (!(error instanceof ApiException)) {
+    // fetch says only that it failed, and its cause says why.
+    const { message, cause } = error as Error & { cause?: NodeJS.ErrnoException };
+    return cause?.message || cause?.code || message;
+  }
   return (
     /"message":\s*"((?:[^"\\]|\\.)*)"/.exec(String(error.body))?.[1]?.replaceAll('\\"', '"') ?? `HTTP ${error.code}`
   );

@@ -25,9 +25,9 @@ export function createKubernetesVerifier(): (token: string) => Promise<JWTPayloa
   async function review(token: string): Promise<JWTPayload> {
     const { status } = await (api ??= connect())
       .then((client) => client.createTokenReview({ body: { spec: { token, audiences: [AUDIENCE] } } }))
-      .catch((error: Error & { code?: string | number }) => {
+      .catch((error: Error & { code?: number; cause?: NodeJS.ErrnoException }) => {
         // The library's message quotes the API server's answer, which may quote the token.
-        const reason = error.code ?? error.message;
+        const reason = error.code ?? error.cause?.code ?? error.message;
         throw new TurnyardError('UNAVAILABLE', `Kubernetes cannot be asked to review the token (${reason}).`, {
           hint: "The ledger's service account needs the right to create tokenreviews, and a way to the API server.",
         });
