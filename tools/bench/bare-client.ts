@@ -31,8 +31,6 @@ export function bareClient<D extends Definition>(definition: D, { address }: { a
       .on('trailers', note)
       .on('data', (piece: Buffer) => pieces.push(piece));
     await new Promise((resolve, reject) => stream.on('close', resolve).on('error', reject).end(framed));
-    // Node 20 holds each stream until the next full collection.
-    stream.removeAllListeners();
     if (last['grpc-status'] !== '0') throw new Error(`${method.name} failed: ${String(last['grpc-message'])}`);
     return method.responseType.decode(Buffer.concat(pieces).subarray(PREFIX_BYTES));
   }
