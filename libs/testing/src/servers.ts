@@ -18,6 +18,9 @@ const nodeFlags = process.env['JEST_WORKER_ID']
   ? ['--no-wasm-tier-up', '--no-wasm-dynamic-tiering', '--wasm-lazy-validation']
   : [];
 
+/** What V8 chooses under the chart's memory limit. With no limit it sizes the young generation by the whole machine. */
+const AS_IN_THE_CHART = '--max-semi-space-size=8';
+
 /** Runs the built CLI. */
 export const cli = (args: string[], options: CliOptions = {}): Promise<Ran> =>
   runProcess(process.execPath, [builtFile('turnyard.js'), ...args], options);
@@ -87,9 +90,14 @@ export async function startService(name: string, env: Env): Promise<Listening> {
     TURNYARD_SECRET: TEST_SECRET,
     TURNYARD_ADMIN_KEY: TEST_ADMIN_KEY,
   };
-  const started = await startProcess(process.execPath, [...nodeFlags, builtFile(`${name}.js`)], /"msg":"ready"/, {
-    env: { ...defaults, ...env },
-  });
+  const started = await startProcess(
+    process.execPath,
+    [...nodeFlags, AS_IN_THE_CHART, builtFile(`${name}.js`)],
+    /"msg":"ready"/,
+    {
+      env: { ...defaults, ...env },
+    },
+  );
   const { address, httpAddress } = JSON.parse(started.readyLine) as Listening;
   return { ...started, address, httpAddress };
 }
