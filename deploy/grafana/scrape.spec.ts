@@ -19,7 +19,8 @@ async function query(expr) {
 async function startPrometheus() {
   const job = {
     job_name: 'turnyard',
-    scrape_interval: '500ms',
+    // It is the time limit too, and a scrape that is given up may be the one that shows a new series at zero.
+    scrape_interval: '2s',
     authorization: { credentials: METRICS_TOKEN },
     static_configs: [{ targets: [server.httpAddress] }],
   };
@@ -88,7 +89,7 @@ it("does not lose a series' first turn to increase()", async () => {
 });
 
 it.each(panels.map((panel) => [panel.title, panel]))('finds data for %s', async (_, { targets }) => {
-  for (const { expr } of targets) await eventually(async () => expect(await query(expr)).not.toEqual([]), 5000);
+  for (const { expr } of targets) await eventually(async () => expect(await query(expr)).not.toEqual([]), 7000);
 });
 
 it('puts spend per turn first', () => expect(shipped['token-cost'].panels[0].title).toBe('Spend per turn'));
