@@ -64,6 +64,24 @@ describe('import', () => {
     expect(sh(exported, 'readlink a/b/c; cat a/b/c').toString()).toBe('d\nnew');
   });
 
+  it('tells its progress while the files still arrive', async () => {
+    const size = 200_000;
+    const told = [];
+    const tar = pack();
+    const created = create(turnyard, { tar, onProgress: (progress) => told.push(progress) });
+    let files = 0;
+    const addFile = () => tar.entry({ name: `file-${files++}` }, Buffer.alloc(size));
+    await eventually(() => {
+      addFile();
+      expect(told).not.toEqual([]);
+    });
+    addFile();
+    tar.finalize();
+    await created;
+    expect(told[0].entries).toBeLessThan(files);
+    expect(told.at(-1)).toMatchObject({ entries: files, sizeBytes: files * size });
+  });
+
   it('lets no archive entry land outside, and then makes nothing', async () => {
     const outside = scratch({ secret: 'SECRET' });
     const before = await turnyard.workspaces.list();
