@@ -41,7 +41,7 @@ function sizeOf({ entries }: LoadTurnResponse): number {
 export function createRender({ runtime, settings, recordingRefusals }: Renderer) {
   const ledger = runtime.ledger(RenderingServiceDefinition);
   const maxSize = settings.sessionCacheMib * 2 ** 20;
-  const cache = new LRUCache<string, Held>({ maxSize, ttl: IDLE_MS, ttlAutopurge: true });
+  const cache = new LRUCache<string, Held>({ maxSize, ttl: IDLE_MS, ttlResolution: 0, ttlAutopurge: true });
   const queues = new Map<string, Promise<unknown>>();
 
   async function takeIn(before: Held | undefined, loaded: LoadTurnResponse): Promise<Held> {
@@ -115,9 +115,11 @@ export function createRender({ runtime, settings, recordingRefusals }: Renderer)
       );
       if (loaded.isRendered)
         return runtime.ledger(PromptServiceDefinition).getPrompt({ session, turn: loaded.turn }, call);
-      // If taking in fails halfway, nothing of it may stay.
-      cache.delete(key);
-      const current = (held = await takeIn(held, loaded));
+      const current: Held = (held = await takeIn(held, loaded).catch((error: unknown) => {
+        // It may have failed halfway.
+        cache.delete(key);
+        throw error;
+      }));
       cache.set(key, current, { size: Math.min(current.bytes, maxSize) });
       if (loaded.hasMore) continue;
       const where = { plan: loaded.plan, session, workspace: loaded.workspace };

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { TurnyardError } from '@turnyard/errors';
 import { limits } from '@turnyard/limits';
 import { IdentityServiceDefinition } from '@turnyard/proto/ledger/v1/identity';
-import { LRUCache } from 'lru-cache';
+import { createMemo } from './memo';
 import type { Principal } from './principal';
 import { housekeeping, type Runtime } from './runtime';
 import type { Service } from './service';
@@ -24,18 +24,12 @@ export function createAuthenticator(
 ): (token: string) => Promise<Principal> {
   const identifyClient =
     identify ?? ((token) => runtime.ledger(IdentityServiceDefinition).authenticate({ token }, housekeeping));
-  const known = new LRUCache<string, Promise<Principal>>({ max: 20_000, ttl: TRUST_MS, ttlResolution: 0 });
+  const known = createMemo<Principal>(20_000, TRUST_MS);
   return (token) => {
     if (!token) return Promise.reject(new TurnyardError('UNAUTHENTICATED', 'The call has no token.'));
     if (token.length > limits.tokenBytes)
       return Promise.reject(new TurnyardError('UNAUTHENTICATED', `The token is over ${limits.tokenBytes} bytes.`));
-    let principal = known.get(token);
-    if (!principal) {
-      principal = isServiceToken(token) ? runtime.tokens.verify(token) : identifyClient(token);
-      known.set(token, principal);
-      principal.catch(() => known.delete(token));
-    }
-    return principal;
+    return known.get(token, () => (isServiceToken(token) ? runtime.tokens.verify(token) : identifyClient(token)));
   };
 }
 

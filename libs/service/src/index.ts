@@ -6,6 +6,7 @@ export { sendError } from './http-server';
 export { listen, type Listener } from './listen';
 export { createLoad, type Load } from './load';
 export { lockDirectory } from './lock-directory';
+export { createMemo } from './memo';
 export { checkReach, type Principal } from './principal';
 export { logLevelSetting, metricsTokenSetting, runProgram, runService, stopRequested } from './run-service';
 export { createRuntime, detached, housekeeping, type OnBehalf, type Peer, type Runtime } from './runtime';

@@ -1,7 +1,7 @@
 import { TurnyardError } from '@turnyard/errors';
 import { Role } from '@turnyard/proto/rpc/v1/access';
 import { jwtVerify, SignJWT } from 'jose';
-import { LRUCache } from 'lru-cache';
+import { createMemo } from './memo';
 import type { Principal } from './principal';
 
 const PREFIX = 'tys_';
@@ -17,22 +17,16 @@ export const isServiceToken = (token: string): boolean => token.startsWith(PREFI
 /** Short-lived tokens between services, signed with the install's secret. Each carries its client's tenant and reach. */
 export function createServiceTokens(secret: string, service: string) {
   const key = Buffer.from(secret);
-  const minted = new LRUCache<string, Promise<string>>({ max: 10_000, ttl: REUSE_MS });
+  const minted = createMemo<string>(10_000, REUSE_MS);
   return {
     mint({ tenant, subject = service, workspace = '', session = '' }: Delegation): Promise<string> {
-      const id = JSON.stringify([tenant, subject, workspace, session]);
-      let token = minted.get(id);
-      if (!token) {
+      return minted.get(JSON.stringify([tenant, subject, workspace, session]), async () => {
         const jwt = new SignJWT({ tenant, subject, workspace, session })
           .setProtectedHeader({ alg: 'HS256' })
-          .setIssuer(service);
-        token = jwt
-          .setExpirationTime(`${LIFE_SECONDS}s`)
-          .sign(key)
-          .then((signed) => PREFIX + signed);
-        minted.set(id, token);
-      }
-      return token;
+          .setIssuer(service)
+          .setExpirationTime(`${LIFE_SECONDS}s`);
+        return PREFIX + (await jwt.sign(key));
+      });
     },
     async verify(token: string): Promise<Principal> {
       try {

@@ -32,6 +32,7 @@ export function createScopes(runtime: Runtime): ScopeOf {
   const sessions = new LRUCache<string, Pick<Scope, 'workspace' | 'toolNames' | 'planRules'>>({
     max: 50_000,
     ttl: 600_000,
+    ttlResolution: 0,
     ttlAutopurge: true,
   });
 

@@ -5,9 +5,8 @@ import type { CallFacts } from '@turnyard/proto/ledger/v1/calls';
 import { GateServiceDefinition } from '@turnyard/proto/ledger/v1/gates';
 import { PolicyServiceDefinition, type Policy } from '@turnyard/proto/ledger/v1/policy';
 import { abortError, encode } from '@turnyard/rpc';
-import type { Runtime } from '@turnyard/service';
+import { createMemo, type Runtime } from '@turnyard/service';
 import { decide, POLICY_TRUSTED_MS, type Target, type Verdict } from '@turnyard/tools';
-import { LRUCache } from 'lru-cache';
 import type { Scope } from '../calls/scope';
 import type { OutwardTool, Prepared } from '../outward/tool';
 import type { Tool, ToolContext } from '../tool';
@@ -58,20 +57,11 @@ export type Gate = ReturnType<typeof createGate>;
 /** Holds a call with sound arguments against the policy, and gives what is then to be done with it. */
 export function createGate(runtime: Runtime) {
   const ledger = runtime.ledger(PolicyServiceDefinition);
-  // The promise is what is kept, so that a policy's age counts from when it was asked for.
-  const policies: LRUCache<string, Promise<Policy>> = new LRUCache({
-    max: 10_000,
-    ttl: POLICY_TRUSTED_MS,
-    ttlResolution: 0,
-    memoMethod: (tenant) => ledger.getPolicy({}, { tenant }),
-  });
+  const policies = createMemo<Policy>(10_000, POLICY_TRUSTED_MS);
 
   return async (tool: AnyTool, args: Arguments, { call, planRules }: Scope, facts: CallFacts) => {
     const { name } = tool.definition;
-    const { rules } = await policies.memo(call.tenant).catch((error: unknown) => {
-      policies.delete(call.tenant);
-      throw error;
-    });
+    const { rules } = await policies.get(call.tenant, () => ledger.getPolicy({}, { tenant: call.tenant }));
     const targets: Target[] = 'targets' in tool ? await tool.targets(args, call) : [];
     const verdict = decide({ rules, planRules }, name, targets);
     const asks = verdict.decision === 'ask';

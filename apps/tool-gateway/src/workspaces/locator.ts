@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode } from '@turnyard/errors';
 import { PlacementServiceDefinition, type Location, type Placement } from '@turnyard/proto/ledger/v1/placement';
-import { detached, type OnBehalf, type Runtime } from '@turnyard/service';
+import { createMemo, detached, type OnBehalf, type Runtime } from '@turnyard/service';
 import { LRUCache } from 'lru-cache';
 
 /** A host refuses a stale placement itself, so this bounds only how long calls go to one that has stopped answering. */
@@ -34,20 +34,10 @@ export interface Locator {
 
 export function createLocator(runtime: Runtime): Locator {
   const ledger = runtime.ledger(PlacementServiceDefinition);
-  const known = new LRUCache<string, Promise<Location>>({ max: 50_000, ttl: TRUSTED_MS });
+  const known = createMemo<Location>(50_000, TRUSTED_MS);
   /** Where a host had news of lost changes. The ledger keeps that news, so that it outlasts this process. */
   const restored = new LRUCache<string, Location>({ max: 50_000 });
   const keyOf = (workspace: string, { tenant }: OnBehalf) => `${tenant}\0${workspace}`;
-
-  /** Calls that arrive together share one question. */
-  function locate(key: string, workspace: string, call: OnBehalf): Promise<Location> {
-    let location = known.get(key);
-    if (!location) {
-      known.set(key, (location = ledger.locate({ workspace }, detached(call))));
-      location.catch(() => known.delete(key));
-    }
-    return location;
-  }
 
   return {
     async onHost(workspace, call, work) {
@@ -56,12 +46,12 @@ export function createLocator(runtime: Runtime): Locator {
       for (let moves = 0; ;) {
         let location: Location | undefined;
         try {
-          location = await locate(key, workspace, call);
+          location = await known.get(key, () => ledger.locate({ workspace }, detached(call)));
           return await work(location.address, location.placement as Placement);
         } catch (error) {
           if (hasCode(error, 'WORKSPACE_RESTORED')) restored.set(key, location);
           if (!hasCode(error, 'STALE_PLACEMENT', 'UNAVAILABLE')) throw error;
-          known.delete(key);
+          known.forget(key);
           if (error.code === 'STALE_PLACEMENT' && ++moves < MOST_MOVES) continue;
           // With no location, the ledger's own answer says that the host is away. A cause says that the ledger is.
           const isAway = location ? isUnsent(error) : !error.cause;

@@ -40,11 +40,11 @@ export function createForms(make: BlockMaker, tools: ToolSchema[]) {
     }
 
     function result(entry: number, value: ToolResult): Block[] {
-      const whole = once(entry, 'whole', () => make.result(value, 'result', entry));
+      const whole = () => once(entry, 'whole', () => make.result(value, 'result', entry));
       const stub = () => ({ ...value, text: `[Old result masked. ${wayBack(entry)}]`, images: [] });
-      if (isMasked) return once(entry, 'stub', () => smaller(make.result(stub(), 'masked', entry), whole));
-      if (clippedTo === undefined) return whole;
-      return smaller(make.result(clipped(value, 'Ask for a smaller part.'), 'result', entry), whole);
+      if (isMasked) return once(entry, 'stub', () => smaller(make.result(stub(), 'masked', entry), whole()));
+      if (clippedTo === undefined) return whole();
+      return smaller(make.result(clipped(value, 'Ask for a smaller part.'), 'result', entry), whole());
     }
 
     function message(entry: number, value: UserMessage, section: 'user' | 'notice'): Block[] {
@@ -83,5 +83,13 @@ export function createForms(make: BlockMaker, tools: ToolSchema[]) {
     ];
   }
 
-  return { blocksOf, forget: (turn: Turn) => made.delete(turn) };
+  /** Frees the whole form of each result that a stub stands for. */
+  function forgetMasked(turn: Turn): void {
+    const known = made.get(turn);
+    known?.forEach((blocks, key) => {
+      if (key.endsWith('whole') && (known.get(key.replace('whole', 'stub')) ?? blocks) !== blocks) known.delete(key);
+    });
+  }
+
+  return { blocksOf, forgetMasked, forget: (turn: Turn) => made.delete(turn) };
 }

@@ -19,6 +19,7 @@ export function createHistory({ settings, tools }: Opening, frame: Frame) {
   const summaries = new Map<string, Block>();
   let entries = 0;
   let forgottenBefore = 1;
+  let thinnedBefore = 1;
 
   /** About a sixteenth of the cap, and no more than a few pages. */
   const summaryBytes = Math.floor(Math.min(settings.capTokens / 5, settings.capBytes / 16, 12_000));
@@ -85,7 +86,11 @@ export function createHistory({ settings, tools }: Opening, frame: Frame) {
     },
 
     /** Frees the blocks that a view has no more use for. They are made again if an older view is asked for. */
-    forget({ droppedBefore, summaryTurns }: View): void {
+    forget({ droppedBefore, maskedBefore, summaryTurns }: View): void {
+      for (; thinnedBefore < maskedBefore; thinnedBefore++) {
+        shown[thinnedBefore] = undefined;
+        forms.forgetMasked(turns[thinnedBefore] as Turn);
+      }
       for (; forgottenBefore < droppedBefore; forgottenBefore++) {
         shown[forgottenBefore] = undefined;
         forms.forget(turns[forgottenBefore] as Turn);
