@@ -1,7 +1,7 @@
 import { TurnyardError } from '@turnyard/errors';
 import { ApprovalState, type Approval } from '@turnyard/proto/ledger/v1/approvals';
 import { SessionState } from '@turnyard/proto/ledger/v1/sessions';
-import { sql } from 'kysely';
+import { sql, type RawBuilder } from 'kysely';
 import type { Database } from '../database/tables';
 import { checkActive } from '../identity/allowance';
 import { getSession, sessionEnded, type Reach } from '../sessions/rows';
@@ -59,12 +59,16 @@ export async function loadApproved(db: Database, reach: Reach, id: string) {
   }
 }
 
-/** Belongs in the transaction that records the result of the run. */
-export async function endApproval(tx: Database, tenant: string, id: string, error_code: string): Promise<void> {
-  const state = error_code === 'OUTCOME_UNKNOWN' ? UNKNOWN : error_code ? FAILED : SUCCEEDED;
-  await tx
-    .updateTable('approvals')
-    .set({ state, error_code, pack: null })
-    .where(({ and }) => and({ id, tenant, state: APPROVED }))
-    .execute();
-}
+const stateAfter = (errorCode: string) => (errorCode === 'OUTCOME_UNKNOWN' ? UNKNOWN : errorCode ? FAILED : SUCCEEDED);
+
+/** Belongs in the statement that records the results of the runs. `only` selects the numbers, from 1, of those to end. */
+export const endApprovals = (
+  runs: { tenant: string; id: string; errorCode: string }[],
+  only: RawBuilder<unknown>,
+) => sql`
+  update approvals a set state = run.state, error_code = run.error_code, pack = null
+  from unnest(
+    ${runs.map(({ tenant }) => tenant)}::text[], ${runs.map(({ id }) => id)}::uuid[],
+    ${runs.map(({ errorCode }) => stateAfter(errorCode))}::text[], ${runs.map(({ errorCode }) => errorCode)}::text[]
+  ) with ordinality run (tenant, id, state, error_code, number)
+  where number in ${only} and (a.id, a.tenant, a.state) = (run.id, run.tenant, ${APPROVED})`;

@@ -2,23 +2,22 @@ import { hasCode, TurnyardError } from '@turnyard/errors';
 import { limits } from '@turnyard/limits';
 import { ClaimState, type CallEnding, type CallFacts, type StartCallResponse } from '@turnyard/proto/ledger/v1/calls';
 import type { Change } from '@turnyard/proto/ledger/v1/placement';
-import { SessionState } from '@turnyard/proto/ledger/v1/sessions';
-import { endApproval } from '../approvals/runs';
 import type { Databases } from '../database/open';
-import { sendWithNext } from '../database/pipelined';
 import type { Database } from '../database/tables';
-import { groupCommit, inGroups } from '../group-commit';
-import { recordChange } from '../placement/changes';
-import { insertEntries } from '../sessions/entries';
-import { checkSessionOpen, findSessions, sessionEnded, type SessionRow } from '../sessions/rows';
-import { resultEntry } from '../sessions/tool-results';
-import { approvalClaim, claimOf, isLeased, keyOf, writeRecords, type CallRecord } from './records';
+import { inGroups } from '../group-commit';
+import { checkSessionOpen } from '../sessions/rows';
+import { finishAll, type Finish } from './finish';
+import {
+  approvalClaim,
+  claimOf,
+  isApproved,
+  isInTurn,
+  isLeased,
+  keyOf,
+  writeRecords,
+  type CallRecord,
+} from './records';
 
-type Finish = CallRecord & { ending: CallEnding };
-
-/** The run of an approved call. It may come after its session has ended, and is no part of the transcript. */
-const isApproved = ({ via }: CallFacts) => via === 'approval';
-const isInTurn = (call: CallFacts) => call.session !== '' && !isApproved(call);
 const recordOf = (tenant: string, call: CallFacts) => ({
   tenant,
   call,
@@ -53,43 +52,10 @@ async function earlier(db: Database, { tenant, claim, call }: CallRecord): Promi
   return { state: ClaimState.FINISHED, first };
 }
 
-/** The session of each call that is part of a turn. */
-async function sessionsOf(tx: Database, finishes: Finish[]): Promise<Map<Finish, SessionRow>> {
-  const inTurns = finishes.filter(({ call }) => isInTurn(call));
-  const asked = inTurns.map(({ tenant, call: { session } }) => ({
-    reach: { tenant, workspace: '', session: '' },
-    session,
-  }));
-  const rows = asked.length > 0 ? await findSessions(tx, asked) : [];
-  return new Map(rows.flatMap((row, index) => (row instanceof Error ? [] : [[inTurns[index] as Finish, row]])));
-}
-
-/** A result, its place in the transcript, its change and the end of its approval stand or fall together. */
-async function finishAll(tx: Database, finishes: Finish[]): Promise<boolean[]> {
-  const sessions = await sessionsOf(tx, finishes);
-  // A read claims its id only once it has run, so this is where an ended session keeps its result from the caller.
-  for (const [{ call }, row] of sessions) if (!call.changes && row.state !== SessionState.OPEN) throw sessionEnded(row);
-  const written = await writeRecords(tx, finishes);
-  const entries = [];
-  for (const finish of finishes.filter((_, index) => written[index])) {
-    const { tenant, call, ending, change } = finish;
-    const { text, errorCode } = ending;
-    if (isApproved(call)) await endApproval(tx, tenant, call.approval, errorCode);
-    if (change && !(await recordChange(tx, tenant, change)))
-      throw new TurnyardError('STALE_PLACEMENT', 'The workspace moved while the call ran, and left its change behind.');
-    // A result that no call of the last reply asked for is left out of the transcript.
-    const row = sessions.get(finish);
-    const entry = row && resultEntry(row, { callId: call.callId, text, isError: errorCode !== '' });
-    if (entry) entries.push(entry);
-  }
-  if (entries.length > 0) await sendWithNext(tx, insertEntries(entries));
-  return written;
-}
-
 /** Keeps a call id to one run and one result, whichever gateways and ledgers are asked. */
 export function createClaims({ db, byKey }: Databases) {
   const write = inGroups((records: CallRecord[]) => writeRecords(byKey, records), keyOf);
-  const writeWithEffects = groupCommit(byKey, finishAll, keyOf);
+  const writeWithEffects = inGroups((finishes: Finish[]) => finishAll(byKey, finishes), keyOf);
 
   /** A call that ran while the session was open, or that ended it, keeps its result. */
   async function earlierDespite(error: unknown, record: CallRecord): Promise<StartCallResponse> {

@@ -12,7 +12,7 @@ export async function expireResults(db: Database, stopping: AbortSignal): Promis
   const some = sql`limit ${ROWS_A_STATEMENT} for update skip locked`;
   const statements = [
     sql`update calls set result = null
-      where ctid = any(array(select ctid from calls where result is not null and id < ${oldest} ${some}))`,
+      where ctid = any(array(select ctid from calls where result is not null and id < ${oldest} order by id ${some}))`,
     sql`delete from outputs where ctid = any(array(select ctid from outputs where call < ${oldest} ${some}))`,
   ];
   for (const statement of statements) while (!stopping.aborted && (await statement.execute(db)).numAffectedRows);

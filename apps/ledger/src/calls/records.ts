@@ -1,7 +1,7 @@
 import { CallEnding, CallFacts } from '@turnyard/proto/ledger/v1/calls';
 import { Change } from '@turnyard/proto/ledger/v1/placement';
 import { encode } from '@turnyard/rpc';
-import { CompiledQuery, sql } from 'kysely';
+import { CompiledQuery, sql, type RawBuilder } from 'kysely';
 import { v7 as timeOrderedId } from 'uuid';
 import type { Database } from '../database/tables';
 
@@ -14,6 +14,10 @@ export interface CallRecord {
   ending?: CallEnding;
   change?: Change;
 }
+
+/** The run of an approved call. It may come after its session has ended, and is no part of the transcript. */
+export const isApproved = ({ via }: CallFacts): boolean => via === 'approval';
+export const isInTurn = (call: CallFacts): boolean => call.session !== '' && !isApproved(call);
 
 /** Neither part can hold a control character. */
 export const claimOf = ({ session, callId }: Pick<CallFacts, 'session' | 'callId'>): string => `${session}\n${callId}`;
@@ -53,26 +57,37 @@ const rowOf = ({ tenant, claim, call, leaseSeconds, ending, change }: CallRecord
   change: change ? encode(Change, { ...change, redo: undefined }) : null,
 });
 
+/** For an effect of `writeRecords`: the places, from 1, of those of `records` that it has written. */
+export const writtenAmong = (records: Pick<CallRecord, 'tenant' | 'claim'>[]) =>
+  sql`(select place from unnest(${records.map(keyOf)}::text[]) with ordinality asked (key, place) join written using (key))`;
+
 /**
  * Adds new records and ends started ones, in one statement. Says of each whether it was written: one is not if its
- * claim has ended, is another call's, or is started a second time. No two may have the same claim.
+ * claim has ended, is another call's, or is started a second time. No two may have the same claim. `effects` are
+ * further writes, which stand or fall with it.
  */
-export async function writeRecords(db: Database, records: CallRecord[]): Promise<boolean[]> {
+export async function writeRecords(
+  db: Database,
+  records: CallRecord[],
+  effects: RawBuilder<unknown>[] = [],
+): Promise<boolean[]> {
   // Statements that lock rows in one order cannot deadlock.
   const rows = records.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1)).map(rowOf);
-  const parameters: unknown[] = [];
+  const named = effects.map((effect, index) => sql`, effect_${sql.lit(index)} as (${effect})`);
+  const rest = sql`${sql.join(named, sql``)} select key from written`.compile(db);
+  const parameters = [...rest.parameters];
   const placeOf = ([column, value]: [string, unknown]) => {
     const place = `$${parameters.push(value)}`;
     return column === 'lease_until' ? `clock_timestamp() + make_interval(secs => ${place})` : place;
   };
   // Every change waits for this twice, and the query builder is slow over so many columns.
-  const text = `insert into calls (${Object.keys(rows[0] ?? {}).join()})
+  const text = `with written as (insert into calls (${Object.keys(rows[0] ?? {}).join()})
     values ${rows.map((row) => `(${Object.entries(row).map(placeOf).join()})`).join()}
     on conflict (tenant, claim) do update set ${ENDING.map((column) => `${column} = excluded.${column}`).join()}
     where calls.error_code is null and excluded.error_code is not null and calls.fingerprint = excluded.fingerprint
-    returning tenant, claim`;
-  const { rows: written } = await db.executeQuery<CallRecord>(CompiledQuery.raw(text, parameters));
-  const keys = new Set(written.map(keyOf));
+    returning tenant || chr(10) || claim as key)${rest.sql}`;
+  const { rows: written } = await db.executeQuery<{ key: string }>(CompiledQuery.raw(text, parameters));
+  const keys = new Set(written.map(({ key }) => key));
   return records.map((record) => keys.has(keyOf(record)));
 }
 

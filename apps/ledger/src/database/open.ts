@@ -1,11 +1,11 @@
 import { TurnyardError } from '@turnyard/errors';
 import { every, type Runtime } from '@turnyard/service';
-import { Kysely, PostgresDialect } from 'kysely';
+import { Kysely, PostgresDialect, type PostgresPool } from 'kysely';
 import pg from 'pg';
 import { migrate } from './migrate';
-import { openPglite } from './pglite';
+import { openPglite, shareSession } from './pglite';
 import { pipelined } from './pipelined';
-import { createPreparer, PLAN_ONCE } from './prepared';
+import { PLAN_ONCE } from './prepared';
 import type { Database, Tables } from './tables';
 import { upkeep } from './upkeep';
 
@@ -28,17 +28,14 @@ export interface Databases {
   byKey: Database;
 }
 
-function connect({ log }: Runtime, config: pg.PoolConfig, onConnect?: (client: pg.PoolClient) => void): Database {
-  const pool = new pg.Pool({ ...config, types });
+function openPool({ log }: Runtime, config: pg.PoolConfig): pg.Pool {
   // An unheard error event ends the process. A query in progress gets the error too.
-  pool
+  return new pg.Pool({ ...config, types })
     .on('error', () => undefined)
-    .on('connect', (client) => {
-      client.on('error', (err) => log.warn({ err }, 'database connection lost'));
-      onConnect?.(client);
-    });
-  return new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
+    .on('connect', (client) => client.on('error', (err) => log.warn({ err }, 'database connection lost')));
 }
+
+const over = (pool: PostgresPool): Database => new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
 
 async function choose(
   runtime: Runtime,
@@ -48,18 +45,17 @@ async function choose(
     // Whatever the server's default is, a commit is on disk before it is acknowledged.
     const options = '-c synchronous_commit=on -c timezone=UTC';
     const half = { connectionString: databaseUrl, connectionTimeoutMillis: CONNECT_TIMEOUT_MS, keepAlive: true };
-    const db = connect(runtime, { ...half, max: Math.ceil(databaseConnections / 2), options });
-    const forTurns = { ...half, max: Math.floor(databaseConnections / 2), options: `${options} ${PLAN_ONCE}` };
-    const prepare = createPreparer();
-    const byKey = connect(runtime, { ...forTurns, pipeline: true }, (client) =>
-      Object.assign(client, { query: pipelined(client, prepare(client)) }),
-    );
+    const db = over(openPool(runtime, { ...half, max: Math.ceil(databaseConnections / 2), options }));
+    const forTurns = { ...half, max: Math.floor(databaseConnections / 2), pipeline: true };
+    const planOnce = PLAN_ONCE.map((setting) => `-c ${setting}`).join(' ');
+    const byKey = over(pipelined(openPool(runtime, { ...forTurns, options: `${options} ${planOnce}` })));
     return { db, byKey, close: () => byKey.destroy() };
   }
   if (!dataDir) throw new TurnyardError('INVALID_SETTING', 'The ledger needs --database-url or --data-dir.');
   const { config, close } = await openPglite(dataDir);
-  const db = connect(runtime, config);
-  return { db, byKey: db, close };
+  const withSettings = shareSession(openPool(runtime, { ...config, pipeline: true }));
+  const db = over(withSettings(PLAN_ONCE.map((setting) => setting.replace(/=.*/, '=default'))));
+  return { db, byKey: over(pipelined(withSettings(PLAN_ONCE))), close };
 }
 
 /** Opens PostgreSQL, or else PGlite, and brings its tables up to date. */

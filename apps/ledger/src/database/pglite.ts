@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { Duplex } from 'node:stream';
 import { Worker } from 'node:worker_threads';
 import { builtFile, lockDirectory } from '@turnyard/service';
-import type { PoolConfig } from 'pg';
+import type { Pool, PoolClient, PoolConfig } from 'pg';
+import type { Lender } from './pipelined';
 
 /** The first byte of the protocol's goodbye. */
 const TERMINATE = 'X'.charCodeAt(0);
@@ -50,4 +51,25 @@ export async function openPglite(directory: string): Promise<{ config: PoolConfi
       unlock();
     },
   };
+}
+
+/** Gives pools that take turns with the one session. Each has it with its own `settings`, as NAME=VALUE. */
+export function shareSession(pool: Pool): (settings: string[]) => Lender {
+  const current = new WeakMap<PoolClient, string[]>();
+  return (settings) => ({
+    options: pool.options,
+    end: () => pool.end(),
+    async connect() {
+      const client = await pool.connect();
+      if (current.get(client) === settings) return client;
+      try {
+        await client.query(settings.map((setting) => `set ${setting};`).join(''));
+      } catch (error) {
+        client.release();
+        throw error;
+      }
+      current.set(client, settings);
+      return client;
+    },
+  });
 }

@@ -1,5 +1,9 @@
-import { atEnd, clientOf, startLedger, startPostgres } from '@turnyard/testing';
+import { join } from 'node:path';
+import { atEnd, clientOf, scratch, seedPglite, startLedger, startPostgres, testRuntime } from '@turnyard/testing';
+import { sql } from 'kysely';
 import pg from 'pg';
+import { openDatabase } from './open';
+import { sendWithNext } from './pipelined';
 
 it('refuses a turn, and stores none of it, if the statement that travels with its commit fails', async () => {
   const { url } = await startPostgres();
@@ -20,4 +24,31 @@ it('refuses a turn, and stores none of it, if the statement that travels with it
   await database.query('alter table budgets drop constraint broken');
   await record();
   expect(await stored()).toEqual([{ turns: 1, spent_tokens: 11 }]);
+});
+
+describe("on PGlite's one session", () => {
+  let db, byKey;
+  beforeAll(async () => {
+    const dataDir = scratch();
+    await seedPglite(join(dataDir, 'pglite'));
+    const opened = await openDatabase(testRuntime(), { dataDir, databaseConnections: 1 });
+    atEnd(opened.close);
+    ({ db, byKey } = opened);
+  });
+
+  it('stores nothing of a transaction in which an unread statement fails, and goes on', async () => {
+    await sql`create table numbers (n integer check (n > 0))`.execute(db);
+    const store = (...numbers) =>
+      byKey.transaction().execute(async (tx) => {
+        for (const n of numbers) await sendWithNext(tx, sql`insert into numbers values (${n})`);
+      });
+    await expect(store(1, -2, 3)).rejects.toThrow('violates check constraint');
+    await store(4, 5);
+    expect((await sql`select n from numbers`.execute(db)).rows).toEqual([{ n: 4 }, { n: 5 }]);
+  });
+
+  it("keeps a turn's way of planning from other statements", async () => {
+    const mayScan = async (each) => (await sql`show enable_seqscan`.execute(each)).rows[0].enable_seqscan;
+    expect(await Promise.all([db, byKey, byKey, db].map(mayScan))).toEqual(['on', 'off', 'off', 'on']);
+  });
 });

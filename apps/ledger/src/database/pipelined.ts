@@ -1,8 +1,10 @@
 // A trip to PostgreSQL costs more than a turn's statements do, so those whose answer nobody reads travel with the next.
-import { sql, type RawBuilder } from 'kysely';
-import type { PoolClient } from 'pg';
-import type { Run } from './prepared';
+import { sql, type PostgresPool, type PostgresPoolClient, type RawBuilder } from 'kysely';
+import type { Pool, PoolClient } from 'pg';
+import { createPreparer, type Run } from './prepared';
 import type { Database } from './tables';
+
+export type Lender = Pick<Pool, 'options'> & { connect(): Promise<PoolClient>; end(): Promise<void> };
 
 const MARK = '/* with the next */';
 
@@ -11,8 +13,7 @@ export async function sendWithNext(tx: Database, statement: RawBuilder<unknown>)
   await sql`${sql.raw(MARK)}${statement}`.execute(tx);
 }
 
-/** For a connection that was made with `pipeline`. */
-export function pipelined({ connection: { stream } }: PoolClient, run: Run): Run {
+function holdingBack({ connection: { stream } }: PoolClient, run: Run): Run {
   const unanswered: Promise<unknown>[] = [];
 
   return async (text, values) => {
@@ -26,5 +27,21 @@ export function pipelined({ connection: { stream } }: PoolClient, run: Run): Run
     const answers = [...unanswered.splice(0), run(text, values)];
     stream.uncork();
     return (await Promise.all(answers)).at(-1);
+  };
+}
+
+/** Runs prepared statements on a pool that was made with `pipeline`. */
+export function pipelined(pool: Lender): PostgresPool {
+  const prepare = createPreparer();
+  const lent = new WeakMap<PoolClient, PostgresPoolClient>();
+  const wrap = (client: PoolClient) =>
+    ({
+      query: holdingBack(client, prepare(client)),
+      release: (isBroken?: boolean) => client.release(isBroken),
+    }) as PostgresPoolClient;
+  return {
+    options: pool.options,
+    connect: async () => lent.getOrInsertComputed(await pool.connect(), wrap),
+    end: () => pool.end(),
   };
 }

@@ -2,8 +2,13 @@
 import pg from 'pg';
 
 /** They find every row by its key, so a plan that was made while the tables were small must do so too. */
-export const PLAN_ONCE =
-  '-c plan_cache_mode=force_generic_plan -c enable_seqscan=off -c enable_hashjoin=off -c enable_mergejoin=off -c jit=off';
+export const PLAN_ONCE = [
+  'plan_cache_mode=force_generic_plan',
+  'enable_seqscan=off',
+  'enable_hashjoin=off',
+  'enable_mergejoin=off',
+  'jit=off',
+];
 
 /** The text of a statement may depend on how many rows it writes, and each plan takes the server's memory. */
 const MOST_PARAMETERS = 100;

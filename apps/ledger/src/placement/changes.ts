@@ -1,28 +1,35 @@
 import { Change, type ListChangesRequest, type Placement } from '@turnyard/proto/ledger/v1/placement';
 import { encode } from '@turnyard/rpc';
-import { sql } from 'kysely';
+import { sql, type RawBuilder } from 'kysely';
+import pg from 'pg';
 import type { Database } from '../database/tables';
 import { placed } from './locate';
 
 /**
- * Keeps a host's receipt until a checkpoint holds the change. Run it in the transaction that finishes the call. Gives
- * false if the workspace has left that placement: the call must then finish as STALE_PLACEMENT, and not as a success.
+ * The statement that keeps hosts' receipts until checkpoints hold their changes. `only` selects the numbers, from 1, of
+ * those to keep. It fails if a workspace has left that placement: see `isLeftBehind`.
  */
-export async function recordChange(db: Database, tenant: string, change: Change): Promise<boolean> {
-  const { workspaceId = '', epoch = 0 } = change.placement ?? {};
+export function insertChanges(made: { tenant: string; change: Change }[], only: RawBuilder<unknown>) {
+  const each = (value: (change: Change) => unknown) => made.map(({ change }) => value(change));
   // The lock holds off a move, which would restore the workspace without this change.
-  const { rows } = await sql`
-    with placed as (
+  return sql`
+    insert into changes (tenant, workspace_id, checkpoint, change)
+    select c.tenant, placed.id, c.checkpoint, case when placed.id is not null then c.change end
+    from unnest(
+      ${made.map(({ tenant }) => tenant)}::text[], ${each(({ placement }) => placement?.workspaceId)}::text[],
+      ${each(({ placement }) => placement?.epoch)}::integer[], ${each(({ checkpoint }) => checkpoint)}::integer[],
+      ${each((change) => encode(Change, change))}::bytea[]
+    ) with ordinality c (tenant, workspace_id, epoch, checkpoint, change, number)
+    left join lateral (
       select id, head from workspaces
-      where tenant = ${tenant} and id = ${workspaceId} and ${epoch} in (epoch, released_epoch) for share
-    ), kept as (
-      insert into changes (tenant, workspace_id, checkpoint, change)
-      select ${tenant}, id, ${change.checkpoint}::integer, ${encode(Change, change)}::bytea
-      from placed where head < ${change.checkpoint}
-    )
-    select id from placed`.execute(db);
-  return rows.length > 0;
+      where tenant = c.tenant and id = c.workspace_id and c.epoch in (epoch, released_epoch) for share
+    ) placed on true
+    where number in ${only} and (placed.head < c.checkpoint) is not false`;
 }
+
+/** The call must then finish as STALE_PLACEMENT, and not as a success. */
+export const isLeftBehind = (error: unknown): boolean =>
+  error instanceof pg.DatabaseError && error.table === 'changes' && error.column === 'workspace_id';
 
 /** One write may be many megabytes, and a page must fit in a message. */
 const PAGE_BYTES = 8 * 1024 * 1024;

@@ -26,13 +26,18 @@ export function encodeEntry(entry: Sparse<typeof TranscriptEntry>): Buffer {
   return bytes;
 }
 
-/** The statement that adds entries to each session's last turn. A place that is taken keeps what it has. */
-export const insertEntries = (entries: NewEntry[]) => sql`
+/**
+ * The statement that adds entries to each session's last turn. A place that is taken keeps what it has. `only` selects
+ * the numbers, from 1, of the entries to add.
+ */
+export const insertEntries = (entries: NewEntry[], only?: RawBuilder<unknown>) => sql`
   insert into entries (tenant, session_key, turn, slot, entry, request_id)
-  select * from unnest(
+  select tenant, key, turn, slot, entry, request_id from unnest(
     ${entries.map(({ row }) => row.tenant)}::text[], ${entries.map(({ row }) => row.key)}::bigint[],
     ${entries.map(({ row }) => row.turn)}::integer[], ${entries.map(({ slot }) => slot)}::integer[],
-    ${entries.map(({ entry }) => entry)}::bytea[], ${entries.map(({ requestId }) => requestId || null)}::text[])
+    ${entries.map(({ entry }) => entry)}::bytea[], ${entries.map(({ requestId }) => requestId || null)}::text[]
+  ) with ordinality e (tenant, key, turn, slot, entry, request_id, number)
+  ${only ? sql`where number in ${only}` : sql``}
   on conflict do nothing`;
 
 /** Adds messages after the last turn. The caller holds the session's lock, and `row` is kept up to date. */

@@ -90,6 +90,11 @@ create table segments (
   primary key (session_key, hash)
 );
 
+-- No query looks at these, and ANALYZE would sort them and keep samples.
+alter table entries alter entry set statistics 0;
+alter table prompts alter record set statistics 0;
+alter table segments alter part set statistics 0, alter text set statistics 0;
+
 create table refusals (
   key bigint generated always as identity primary key,
   tenant text not null references tenants,

@@ -52,6 +52,8 @@ create table usage (
   unique (tenant, session, turn, request_id)
 );
 create index on usage ((${day}));
+alter table usage alter section_names set statistics 0, alter section_tokens set statistics 0,
+  alter section_costs set statistics 0, alter raw_usage set statistics 0, alter prices set statistics 0;
 
 create table unfolded_usage (id bigint primary key);
 

@@ -31,6 +31,7 @@ create index on calls (tenant, workspace, id);
 create index on calls (tenant, session, id) where session <> '';
 create index on calls (tenant, approval) where approval <> '';
 create index on calls (id) where result is not null;
+alter table calls alter arguments set statistics 0, alter result set statistics 0, alter change set statistics 0;
 
 create function refuse_audit_change() returns trigger language plpgsql as $$
 begin
