@@ -6,8 +6,8 @@ import { clientOf, eventually } from '@turnyard/testing';
 import { residentMb } from '../bench/memory';
 import { startInstall } from './install';
 import { kill, planKills } from './kills';
-import { findLeaks } from './leaks';
 import { underLoad } from './load';
+import { findLeaks } from './target';
 
 let install, gateway;
 
@@ -29,7 +29,7 @@ async function whileStalled(part, work) {
 
 it('keeps every promise while each service, PostgreSQL, Redis and a whole node are killed', async () => {
   const { findings, outcomes } = await underLoad(install, 3, async (tally) => {
-    for (const each of await planKills(1, 8)) await kill(install, tally, each);
+    for (const each of await planKills(install.victims, 1, 8)) await kill(install, tally, each);
   });
   expect(findings).toEqual([]);
   for (const tool of ['edit_file', 'write_file', 'exec_in_container', 'note', 'send_mail'])

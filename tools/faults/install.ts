@@ -1,4 +1,6 @@
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   clientOf,
   eventually,
@@ -10,12 +12,14 @@ import {
   type Started,
   type StartedDatabase,
 } from '@turnyard/testing';
+import { localHoldings } from './holdings';
 import { startMailbox } from './mailbox';
 
 export const SERVICES = ['ledger', 'workspace-host', 'sandbox-scheduler', 'tool-gateway', 'prompt-renderer'] as const;
 export const PARTS = ['postgresql', 'redis', ...SERVICES] as const;
-export type Part = (typeof PARTS)[number];
+type Part = (typeof PARTS)[number];
 type ServiceName = (typeof SERVICES)[number];
+const ON_NODE: Part[] = ['workspace-host', 'sandbox-scheduler'];
 
 export type Install = Awaited<ReturnType<typeof startInstall>>;
 
@@ -42,9 +46,7 @@ export async function startInstall() {
     TURNYARD_NODE: `node-${nodes}`,
     TURNYARD_VOLUME: volume(),
     TURNYARD_CHECKPOINT_DIR: store,
-    TURNYARD_MAIL_SERVERS: JSON.stringify([
-      { tenant: 'default', url: mailbox.url, from: 'agent@example.invalid', allowPlaintext: true },
-    ]),
+    TURNYARD_MAIL_SERVERS: JSON.stringify([mailbox.settings]),
     // Short, so that a run spends its time on work and not on waiting for leases to end.
     TURNYARD_LEASE_SECONDS: '3',
     TURNYARD_CALL_LEASE_SECONDS: '2',
@@ -58,21 +60,29 @@ export async function startInstall() {
     started.push(running[part]);
   }
 
+  /** A "node" is a workspace-host, its sandboxes and its disk. Another takes its place, with an empty disk. */
+  async function kill(victim: string, downMs: number): Promise<void> {
+    const parts = victim === 'node' ? ON_NODE : [victim as Part];
+    await Promise.all(parts.map((part) => running[part].kill('SIGKILL')));
+    if (victim === 'node') {
+      await rm(volume(), { recursive: true, maxRetries: 5 });
+      nodes++;
+    }
+    await sleep(downMs);
+    await Promise.all(parts.map(start));
+  }
+
   await start('ledger');
   await Promise.all(SERVICES.filter((name) => name !== 'ledger').map(start));
   return {
     running,
-    start,
     mailbox,
-    store,
-    disks,
     volume,
     addressOf,
-    /** All that every process has printed. */
+    victims: [...PARTS, 'node'],
+    kill,
+    holdings: () => localHoldings(disks, volume(), store, postgresql.url),
     output: () => started.map((each) => each.output()).join(''),
-    databaseUrl: postgresql.url,
-    /** The next workspace-host and scheduler start on a new node, with an empty disk. */
-    replaceNode: () => void nodes++,
     ledger: clientOf(addressOf('ledger')),
     gateway: clientOf(addressOf('tool-gateway')),
     renderer: clientOf(addressOf('prompt-renderer')),

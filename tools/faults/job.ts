@@ -1,10 +1,11 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempDisposableSync, readdirSync, readFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ApprovalState } from '@turnyard/proto/ledger/v1/approvals';
 import type { Prompt, ToolCall, ToolResult } from '@turnyard/sdk';
-import type { Install } from './install';
 import { judgeCalls, judgeMoney, type Told } from './judge';
 import { PATIENCE_MS, type Tally } from './tally';
+import type { Target } from './target';
 
 const MOST_TURNS = 12;
 const MAIL_EVERY = 4;
@@ -36,7 +37,7 @@ export class Job {
   readonly #mails: Promise<void>[] = [];
 
   constructor(
-    private readonly install: Install,
+    private readonly install: Target,
     private readonly tally: Tally,
     /** Of its workspace, session and plan. */
     private readonly name: string,
@@ -98,13 +99,10 @@ export class Job {
 
   /** Every line of every file. */
   async #lines(): Promise<string[]> {
-    const to = join(this.install.disks, this.name);
-    try {
-      await this.install.gateway.workspaces.export(this.name, { to });
-      return readdirSync(to).flatMap((file) => readFileSync(join(to, file), 'utf8').split('\n'));
-    } finally {
-      rmSync(to, { recursive: true, force: true });
-    }
+    using directory = mkdtempDisposableSync(join(tmpdir(), 'turnyard-export-'));
+    const to = join(directory.path, this.name);
+    await this.install.gateway.workspaces.export(this.name, { to });
+    return readdirSync(to).flatMap((file) => readFileSync(join(to, file), 'utf8').split('\n'));
   }
 
   async #checkCalls(): Promise<string[]> {

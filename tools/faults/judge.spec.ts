@@ -9,6 +9,7 @@ it('finds a change that is lost, made twice, or made though its client was told 
   expect(judged('', 0)).toMatch('is lost');
   expect(judged('OUTCOME_UNKNOWN', 2)).toMatch('ran 2 times');
   expect(judged('UNAVAILABLE', 1)).toMatch('had its effect');
+  expect(judged('CANCELLED', 1)).toMatch('had its effect');
   expect(judged('INTERNAL', 0)).toMatch('failed with INTERNAL');
 });
 
@@ -22,7 +23,8 @@ it('finds a turn that is paid for twice, or not at all', () => {
 });
 
 it('plans the same kills for the same seed, with each victim in each round', async () => {
-  expect(await planKills(1, 100)).toEqual(await planKills(1, 100));
-  expect(await planKills(1, 100)).not.toEqual(await planKills(2, 100));
-  expect(new Set((await planKills(1, 8)).map(({ victim }) => victim)).size).toBe(8);
+  const victims = [...'abcdefgh'];
+  expect(await planKills(victims, 1, 100)).toEqual(await planKills(victims, 1, 100));
+  expect(await planKills(victims, 1, 100)).not.toEqual(await planKills(victims, 2, 100));
+  expect(new Set((await planKills(victims, 1, 8)).map(({ victim }) => victim)).size).toBe(8);
 });

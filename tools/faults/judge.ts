@@ -12,8 +12,8 @@ export interface Told {
 
 /** What these say is that the call may or may not have had its effect. Any other failure says that it had none. */
 const DOUBTFUL = ['OUTCOME_UNKNOWN', 'SANDBOX_LOST', 'STALE_PLACEMENT'];
-/** These say to send the call again. Nothing else has a reason to fail in a run. */
-const PASSING = ['UNAVAILABLE', 'WORKSPACE_RESTORED', 'NO_SANDBOX_CAPACITY'];
+/** These say to send the call again. Nothing else has a reason to fail in a run. A broken connection cancels. */
+const PASSING = ['UNAVAILABLE', 'WORKSPACE_RESTORED', 'NO_SANDBOX_CAPACITY', 'CANCELLED'];
 
 /** `count` says how often a call's effect is stored. `notices` are the messages of WORKSPACE_RESTORED. */
 export function judgeCalls(calls: Told[], count: (call: Told) => number, notices: string[]): string[] {
@@ -23,7 +23,7 @@ export function judgeCalls(calls: Told[], count: (call: Told) => number, notices
     const { tool, mark, callId, errorCode } = call;
     const times = count(call);
     if (times > 1) return `${tool} ${mark} ran ${times} times.`;
-    if (DOUBTFUL.includes(errorCode)) return [];
+    if (DOUBTFUL.includes(errorCode) || (errorCode === 'CANCELLED' && tool === 'exec_in_container')) return [];
     if (errorCode && !PASSING.includes(errorCode)) return `${tool} ${mark} failed with ${errorCode}.`;
     if (errorCode) return times === 0 ? [] : `${tool} ${mark} had its effect, and its client was told ${errorCode}.`;
     if (times === 1 || named.includes(callId) || unnamed-- > 0) return [];

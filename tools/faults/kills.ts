@@ -1,16 +1,11 @@
-import { rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '@turnyard/testing';
 import * as fc from 'fast-check';
-import { PARTS, type Install, type Part } from './install';
 import { PATIENCE_MS, type Tally } from './tally';
-
-/** A "node" is a workspace-host, its sandboxes and its disk, which do not come back. */
-const VICTIMS = [...PARTS, 'node'] as const;
-const ON_NODE: Part[] = ['workspace-host', 'sandbox-scheduler'];
+import type { Target } from './target';
 
 interface Kill {
-  victim: (typeof VICTIMS)[number];
+  victim: string;
   afterMs: number;
   downMs: number;
   /** The next kill does not wait for the clients to recover from this one. */
@@ -18,11 +13,11 @@ interface Kill {
 }
 
 /** Rounds in which each is killed once, in a random order. The same seed gives the same list. */
-export async function planKills(seed: number, count: number): Promise<Kill[]> {
+export async function planKills(victims: readonly string[], seed: number, count: number): Promise<Kill[]> {
   const sample = <Value>(arbitrary: fc.Arbitrary<Value>) => fc.sample(fc.noBias(arbitrary), { seed, numRuns: count });
-  const victims = (await sample(fc.shuffledSubarray([...VICTIMS], { minLength: VICTIMS.length }))).flat();
+  const order = (await sample(fc.shuffledSubarray([...victims], { minLength: victims.length }))).flat();
   const timings = fc.record({ afterMs: fc.nat(800), downMs: fc.nat(800), isHasty: fc.nat(3).map((die) => die === 0) });
-  return (await sample(timings)).map((timing, index) => ({ ...timing, victim: victims[index] as Kill['victim'] }));
+  return (await sample(timings)).map((timing, index) => ({ ...timing, victim: order[index] as string }));
 }
 
 export function untilTurns(tally: Tally, turns: number): Promise<void> {
@@ -31,15 +26,8 @@ export function untilTurns(tally: Tally, turns: number): Promise<void> {
   }, PATIENCE_MS);
 }
 
-export async function kill(install: Install, tally: Tally, { victim, afterMs, downMs, isHasty }: Kill): Promise<void> {
+export async function kill(target: Target, tally: Tally, { victim, afterMs, downMs, isHasty }: Kill): Promise<void> {
   await sleep(afterMs);
-  const parts = victim === 'node' ? ON_NODE : [victim];
-  await Promise.all(parts.map((part) => install.running[part].kill('SIGKILL')));
-  if (victim === 'node') {
-    await rm(install.volume(), { recursive: true, maxRetries: 5 });
-    install.replaceNode();
-  }
-  await sleep(downMs);
-  await Promise.all(parts.map(install.start));
+  await target.kill(victim, downMs);
   if (!isHasty) await untilTurns(tally, tally.turns + 2);
 }

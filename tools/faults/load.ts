@@ -1,16 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BudgetPeriod } from '@turnyard/sdk';
 import { eventually, scratch } from '@turnyard/testing';
-import type { Install } from './install';
 import { Job } from './job';
 import { judgeMoney } from './judge';
 import { untilTurns } from './kills';
-import { findLeaks } from './leaks';
 import { PATIENCE_MS, Tally } from './tally';
+import { findLeaks, type Target } from './target';
 
 /** Keeps agents at work while `meanwhile` runs, and then checks the sums and looks for leaks. Once for an install. */
 export async function underLoad(
-  install: Install,
+  install: Target,
   agents: number,
   meanwhile: (tally: Tally) => Promise<void>,
   jobEveryMs = 0,

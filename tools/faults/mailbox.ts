@@ -4,8 +4,10 @@ import { text } from 'node:stream/consumers';
 import { atEnd } from '@turnyard/testing';
 import { SMTPServer } from 'smtp-server';
 
-/** A mail server on loopback that counts the mails of each subject. */
-export async function startMailbox() {
+export type Mailbox = Awaited<ReturnType<typeof startMailbox>>;
+
+/** A mail server that counts the mails of each subject. */
+export async function startMailbox(host = '127.0.0.1') {
   const counts = new Map<string, number>();
   const server = new SMTPServer({
     disabledCommands: ['AUTH', 'STARTTLS'],
@@ -21,8 +23,9 @@ export async function startMailbox() {
   });
   // A gateway that is killed resets its connection.
   server.on('error', () => undefined);
-  const listening = server.listen(0, '127.0.0.1');
+  const listening = server.listen(0, host);
   await once(listening, 'listening');
   atEnd(() => new Promise<void>((resolve) => server.close(resolve)));
-  return { url: `smtp://127.0.0.1:${(listening.address() as AddressInfo).port}`, counts };
+  const url = `smtp://${host}:${(listening.address() as AddressInfo).port}`;
+  return { counts, settings: { tenant: 'default', url, from: 'agent@example.invalid', allowPlaintext: true } };
 }
