@@ -80,6 +80,18 @@ test('a backup, made and restored as the docs say, gives a working install on ne
   expect(await sh('echo second >>file; cat file')).toContain('first\nsecond');
 });
 
+test('the bundled PostgreSQL comes back from a crash, whatever its lock files say', async () => {
+  const server = await release.exec('postgresql', ['sh', '-c', 'head -1 $PGDATA/postmaster.pid']);
+  // It would refuse these as it would the id of a live process, which a test cannot foresee.
+  const crash = `truncate -s0 $PGDATA/postmaster.pid /var/run/postgresql/.s.PGSQL.5432.lock; kill -9 ${server}`;
+  await release.exec('postgresql', ['sh', '-c', crash]).catch(() => undefined);
+  await eventually(async () => {
+    const [{ status }] = await release.pods('postgresql');
+    expect(status.containerStatuses[0]).toMatchObject({ restartCount: 1, ready: true });
+    expect(await release.turnyard.sessions.getSession({ session: session.id })).toMatchObject({ id: session.id });
+  });
+});
+
 test('an uninstall ends the sandboxes, and the next install has the same key, records and files', async () => {
   await sh('echo third >>file');
   const { namespace, sandboxNamespace, token, tls } = release;

@@ -42,17 +42,21 @@ export async function underLoad(
   stop.abort();
   await working;
 
-  const { total } = await tally.persist(() => spend.spend({}));
-  const [budget] = (await tally.persist(() => budgets.listBudgets({}))).budgets;
-  tally.findings.push(
-    ...judgeMoney('The whole spend', total?.costUsd, tally.turns),
-    ...(month === new Date().getUTCMonth() ? judgeMoney("The budget's spend", budget?.spentUsd, tally.turns) : []),
-    ...judgeMoney("The budget's reservation", budget?.reservedUsd, 0),
-  );
-  // Clean-up goes on behind the replies. A stale copy may take a minute to be noticed.
-  await eventually(async () => {
-    const leaks = await findLeaks(install);
-    if (leaks.length > 0) throw new Error(leaks.join(' '));
-  }, PATIENCE_MS).catch((error: Error) => tally.findings.push(error.message));
+  try {
+    const { total } = await tally.persist(() => spend.spend({}));
+    const [budget] = (await tally.persist(() => budgets.listBudgets({}))).budgets;
+    tally.findings.push(
+      ...judgeMoney('The whole spend', total?.costUsd, tally.turns),
+      ...(month === new Date().getUTCMonth() ? judgeMoney("The budget's spend", budget?.spentUsd, tally.turns) : []),
+      ...judgeMoney("The budget's reservation", budget?.reservedUsd, 0),
+    );
+    // Clean-up goes on behind the replies. A stale copy may take a minute to be noticed.
+    await eventually(async () => {
+      const leaks = await findLeaks(install);
+      if (leaks.length > 0) throw new Error(leaks.join(' '));
+    }, PATIENCE_MS);
+  } catch (error) {
+    tally.findings.push((error as Error).message);
+  }
   return tally;
 }

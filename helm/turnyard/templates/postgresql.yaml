@@ -32,6 +32,11 @@ spec:
           command:
             {{- include "turnyard.renewing" "kill -HUP $server" | nindent 12 }}
           args:
+            - sh
+            - -c
+            # After a crash these name a process id, which in the new container may be another process's for good.
+            - rm -f "$PGDATA/postmaster.pid" /var/run/postgresql/.s.PGSQL.*.lock; exec "$@"
+            - unlocking
             - docker-entrypoint.sh
             - postgres
             - --max_connections=300
