@@ -32,8 +32,9 @@ export function bareClient<D extends Definition>(definition: D, { address }: { a
       .on('data', (piece: Buffer) => pieces.push(piece));
     await new Promise((resolve, reject) => stream.on('close', resolve).on('error', reject).end(framed));
     if (last['grpc-status'] !== '0') throw new Error(`${method.name} failed: ${String(last['grpc-message'])}`);
-    // Node keeps a closed stream, and all that its listeners hold, until a full collection.
-    return method.responseType.decode(Buffer.concat(pieces.splice(0)).subarray(PREFIX_BYTES));
+    // Node keeps a closed stream, and all that its listeners reach, until a full collection.
+    stream.removeAllListeners();
+    return method.responseType.decode(Buffer.concat(pieces).subarray(PREFIX_BYTES));
   }
 
   const methods = Object.entries(definition.methods);

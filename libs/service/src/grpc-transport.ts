@@ -1,3 +1,4 @@
+import type { ServerHttp2Stream } from 'node:http2';
 import {
   ServerInterceptingCall,
   status,
@@ -35,8 +36,14 @@ async function* requestsFrom(read: () => Promise<Buffer | undefined>, signal: Ab
   signal.throwIfAborted();
 }
 
+/** Node keeps a closed stream until a full collection, and with it all that its listeners reach. */
+function dropListeners(this: ServerHttp2Stream): void {
+  this.removeAllListeners();
+}
+
 /** A request is read only once its caller is known, and a response counts against that caller until it has been taken. */
 function serve({ guarded, converse }: Served, load: Load, wire: ServerInterceptingCallInterface): void {
+  const stream = (wire as unknown as { stream: ServerHttp2Stream }).stream.on('close', dropListeners);
   const abort = new AbortController();
   const { signal } = abort;
   let isOver = false;
@@ -82,7 +89,7 @@ function serve({ guarded, converse }: Served, load: Load, wire: ServerIntercepti
   wire.start({
     onReceiveMetadata: (metadata) => void run(metadata),
     onReceiveMessage(request: Buffer) {
-      getReadyForMore(wire, request);
+      getReadyForMore(stream, request);
       onRead?.(request);
     },
     onReceiveHalfClose: () => onRead?.(),

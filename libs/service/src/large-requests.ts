@@ -1,5 +1,4 @@
 import type { Http2Session, ServerHttp2Stream } from 'node:http2';
-import type { ServerInterceptingCallInterface } from '@grpc/grpc-js';
 import { WINDOW_BYTES } from '@turnyard/rpc';
 import { countGarbage } from '@turnyard/rpc/garbage';
 import { makeHeapRoom } from './heap';
@@ -15,9 +14,9 @@ function widenWindow(session: Http2Session | undefined): void {
 }
 
 /** Acts on a large request, which is read only from a known caller. */
-export function getReadyForMore(wire: ServerInterceptingCallInterface, request: Uint8Array): void {
+export function getReadyForMore(stream: ServerHttp2Stream, request: Uint8Array): void {
   if (request.length <= FIRST_WINDOW_BYTES) return;
   makeHeapRoom();
   countGarbage(request);
-  widenWindow((wire as { stream?: ServerHttp2Stream }).stream?.session);
+  widenWindow(stream.session);
 }
