@@ -2,6 +2,7 @@ import { TurnyardError } from '@turnyard/errors';
 import { ApprovalState, type Approval } from '@turnyard/proto/ledger/v1/approvals';
 import { SessionState } from '@turnyard/proto/ledger/v1/sessions';
 import { sql, type RawBuilder } from 'kysely';
+import { unindexed } from '../database/prepared';
 import type { Database } from '../database/tables';
 import { checkActive } from '../identity/allowance';
 import { getSession, sessionEnded, type Reach } from '../sessions/rows';
@@ -71,4 +72,4 @@ export const endApprovals = (
     ${runs.map(({ tenant }) => tenant)}::text[], ${runs.map(({ id }) => id)}::uuid[],
     ${runs.map(({ errorCode }) => stateAfter(errorCode))}::text[], ${runs.map(({ errorCode }) => errorCode)}::text[]
   ) with ordinality run (tenant, id, state, error_code, number)
-  where number in ${only} and (a.id, a.tenant, a.state) = (run.id, run.tenant, ${APPROVED})`;
+  where number in ${only} and a.id = run.id and ${unindexed(sql`a.tenant = run.tenant and a.state = ${APPROVED}`)}`;

@@ -1,4 +1,5 @@
 // Planning the statements of a turn would take PostgreSQL longer than running them, so they have connections that plan once.
+import { sql, type RawBuilder } from 'kysely';
 import pg from 'pg';
 
 /** They find every row by its key, so a plan that was made while the tables were small must do so too. */
@@ -45,3 +46,6 @@ export function createPreparer(): (client: pg.PoolClient) => Run {
       });
   };
 }
+
+/** A check on rows that are found by their key. While a table is small, an index on this would seem as good a way in. */
+export const unindexed = (condition: RawBuilder<unknown>) => sql<boolean>`(${condition}) is true`;

@@ -2,6 +2,7 @@ import { Change, type ListChangesRequest, type Placement } from '@turnyard/proto
 import { encode } from '@turnyard/rpc';
 import { sql, type RawBuilder } from 'kysely';
 import pg from 'pg';
+import { unindexed } from '../database/prepared';
 import type { Database } from '../database/tables';
 import { placed } from './locate';
 
@@ -22,7 +23,7 @@ export function insertChanges(made: { tenant: string; change: Change }[], only: 
     ) with ordinality c (tenant, workspace_id, epoch, checkpoint, change, number)
     left join lateral (
       select id, head from workspaces
-      where tenant = c.tenant and id = c.workspace_id and c.epoch in (epoch, released_epoch) for share
+      where id = c.workspace_id and ${unindexed(sql`tenant = c.tenant`)} and c.epoch in (epoch, released_epoch) for share
     ) placed on true
     where number in ${only} and (placed.head < c.checkpoint) is not false`;
 }

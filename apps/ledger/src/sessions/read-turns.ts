@@ -3,7 +3,7 @@ import type { LoadTurnRequest } from '@turnyard/proto/ledger/v1/rendering';
 import { sql } from 'kysely';
 import type { Database } from '../database/tables';
 import { FIRST_MESSAGE_SLOT, withinBytes, type PlacedEntry } from './entries';
-import { isInReach, rowIn, sessionNotFound, type Reach, type SessionJson, type SessionRow } from './rows';
+import { askedSession, isInReach, rowIn, sessionNotFound, type Reach, type SessionJson, type SessionRow } from './rows';
 
 const PAGE_ENTRIES = 5000;
 
@@ -28,7 +28,7 @@ export interface TurnPage extends Standing {
   hasMore: boolean;
 }
 
-const generation = sql`concat(s.tableoid, pg_postmaster_start_time())`;
+const generation = sql`concat('sessions'::regclass::oid, pg_postmaster_start_time())`;
 const standing = sql`json_build_object(
   'json', s,
   'generation', ${generation},
@@ -50,7 +50,7 @@ export async function readTurns(db: Database, wanted: Wanted[], bytes: number): 
       ${wanted.map(({ reach }) => reach.tenant)}::text[], ${each(({ session }) => session)}::text[], ${each(({ generation }) => generation)}::text[],
       ${each(({ after }) => after?.turn ?? 0)}::integer[], ${each(({ after }) => after?.slot ?? 0)}::integer[]
     ) with ordinality w (tenant, session, generation, turn, slot, index)
-    join sessions s using (tenant, session)
+    cross join lateral ${askedSession} s
     left join lateral (select *, row_number() over () as number from (${withinBytes(unseen, bytes)}) e) e on true`.execute(
     db,
   );

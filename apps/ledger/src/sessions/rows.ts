@@ -2,6 +2,7 @@ import { TurnyardError } from '@turnyard/errors';
 import { SessionState, type Session } from '@turnyard/proto/ledger/v1/sessions';
 import type { Principal } from '@turnyard/service';
 import { sql, type Selectable } from 'kysely';
+import { unindexed } from '../database/prepared';
 import type { Database, Tables } from '../database/tables';
 
 export type SessionRow = Selectable<Tables['sessions']>;
@@ -43,16 +44,22 @@ export const rowIn = (json: SessionJson): SessionRow => ({
   ended_at: json.ended_at ? new Date(json.ended_at) : null,
 });
 
+/** The row that `w.tenant` and `w.session` name, to join laterally. */
+export const askedSession = sql`(select * from sessions where session = w.session and ${unindexed(sql`tenant = w.tenant`)} limit 1)`;
+
 /** Each one's row, in one statement. Locks are taken in one order, so that groups never deadlock. */
 export async function findSessions(
   db: Database,
   asked: Asked[],
   lock?: 'lock',
 ): Promise<(SessionRow | TurnyardError)[]> {
-  const { rows } = await sql<{ json: SessionJson }>`
-    select row_to_json(s) as json from sessions s
-    where tenant = any(${[...new Set(asked.map(({ reach }) => reach.tenant))]}) and session = any(${asked.map(({ session }) => session)})
-    ${lock ? sql`order by key for no key update` : sql``}`.execute(db);
+  const found = sql`
+    unnest(${asked.map(({ reach }) => reach.tenant)}::text[], ${asked.map(({ session }) => session)}::text[]) w (tenant, session),
+    lateral ${askedSession} s`;
+  const locked = sql`sessions s where key = any(array(select key from ${found})) order by key for no key update`;
+  const { rows } = await sql<{
+    json: SessionJson;
+  }>`select row_to_json(s) as json from ${lock ? locked : found}`.execute(db);
   const byKey = new Map(rows.map(({ json }) => [keyOfAsked({ reach: json, session: json.session }), json]));
   return asked.map((each) => {
     const json = byKey.get(keyOfAsked(each));

@@ -49,7 +49,7 @@ create table sessions (
   decisions bytea not null default '',
   created_at timestamptz not null default now(),
   ended_at timestamptz,
-  unique (tenant, session)
+  unique (session, tenant)
 ) with (fillfactor = 70);
 create index on sessions (tenant, key);
 create index on sessions (plan_key, workspace_id, key);
