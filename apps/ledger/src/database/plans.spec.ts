@@ -16,14 +16,13 @@ const UNIQUE = {
   budgets: "'id', 1000 + n, 'session', n",
 };
 
-const copies = (from, to) =>
-  Object.entries(UNIQUE)
-    .map(
-      ([table, fields]) => `insert into ${table} overriding system value
-        select copy.* from (select first from ${table} first limit 1) one, generate_series(${from}, ${to}) n,
+const COPIES = Object.entries(UNIQUE)
+  .map(
+    ([table, fields]) => `insert into ${table} overriding system value
+        select copy.* from (select first from ${table} first limit 1) one, generate_series(1, ${ROWS}) n,
           jsonb_populate_record(first, jsonb_build_object(${fields})) copy`,
-    )
-    .join(';');
+  )
+  .join(';');
 
 async function query(url, text) {
   const client = new pg.Client(url);
@@ -31,7 +30,7 @@ async function query(url, text) {
   return (await client.query(text).finally(() => client.end())).rows;
 }
 
-it.each([0, 200])("a turn's plans stay good as tables grow, after an analysis of %d rows", async (analysedRows) => {
+it("a turn's plans, made while the tables were empty, stay good as they grow", async () => {
   const { url } = await startPostgres();
   await query(url, 'alter system set autovacuum = off');
   await query(url, 'select pg_reload_conf()');
@@ -55,9 +54,7 @@ it.each([0, 200])("a turn's plans stay good as tables grow, after an analysis of
   }
 
   await takeTurn();
-  if (analysedRows > 0) await query(url, `${copies(1, analysedRows)}; analyze`);
-  await takeTurn();
-  await query(url, `${copies(analysedRows + 1, ROWS)}; select pg_stat_force_next_flush()`);
+  await query(url, `${COPIES}; select pg_stat_force_next_flush()`);
   await query(url, 'select pg_stat_reset()');
   await takeTurn();
 

@@ -17,6 +17,8 @@ export function createHistory({ settings, tools }: Opening, frame: Frame) {
   /** The blocks of each turn in the forms that it was asked for, so that an unchanged turn costs one look-up. */
   const shown: (Map<number, Block[]> | undefined)[] = [];
   const summaries = new Map<string, Block>();
+  /** One render asks for the same view several times. */
+  let requests = new WeakMap<View, Block[]>();
   let entries = 0;
   let forgottenBefore = 1;
   let thinnedBefore = 1;
@@ -56,26 +58,30 @@ export function createHistory({ settings, tools }: Opening, frame: Frame) {
     return block;
   }
 
+  function gather(view: View, end: number): Block[] {
+    const blocks = [...frame.blocks, ...blocksOf(0, view)];
+    if (view.droppedBefore > 1 || view.summaryTurns.length > 0) blocks.push(summaryOf(view));
+    for (let index = view.droppedBefore; index < end; index++) {
+      for (const block of blocksOf(index, view)) blocks.push(block);
+    }
+    return blocks;
+  }
+
   return {
     turns: turns as readonly Turn[],
     entries: () => entries,
 
     append(added: TranscriptEntry[]): void {
+      requests = new WeakMap();
       for (const entry of added) {
         addEntry(turns, entries++, entry);
         shown[turns.length - 1] = undefined;
       }
     },
 
-    /** The blocks of a request, with the turns before `end`. */
-    show(view: View, end = turns.length): Block[] {
-      const blocks = [...frame.blocks, ...blocksOf(0, view)];
-      if (view.droppedBefore > 1 || view.summaryTurns.length > 0) blocks.push(summaryOf(view));
-      for (let index = view.droppedBefore; index < end; index++) {
-        for (const block of blocksOf(index, view)) blocks.push(block);
-      }
-      return blocks;
-    },
+    /** The blocks of a request, with all turns or with those before `end`. */
+    show: (view: View, end?: number): Block[] =>
+      end === undefined ? requests.getOrInsertComputed(view, () => gather(view, turns.length)) : gather(view, end),
 
     /** The first of the turns that hold the newest results. The newest turn is always one of them. */
     firstKept(): number {
@@ -87,6 +93,7 @@ export function createHistory({ settings, tools }: Opening, frame: Frame) {
 
     /** Frees the blocks that a view has no more use for. They are made again if an older view is asked for. */
     forget({ droppedBefore, maskedBefore, summaryTurns }: View): void {
+      requests = new WeakMap();
       for (; thinnedBefore < maskedBefore; thinnedBefore++) {
         shown[thinnedBefore] = undefined;
         forms.forgetMasked(turns[thinnedBefore] as Turn);
