@@ -1,5 +1,7 @@
 // Whole turns (render, record, read a file) on PostgreSQL, with each service in a process of its own.
 import { existsSync, readFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolServiceDefinition } from '@turnyard/proto/gateway/v1/tools';
 import { SessionServiceDefinition } from '@turnyard/proto/ledger/v1/sessions';
@@ -88,6 +90,20 @@ function cpuMs(pid: number | string): number {
   const children = read(`task/${pid}/children`).split(' ').filter(Boolean).map(cpuMs);
   return [...ticks.map((each) => 10 * each), ...children].reduce((sum, each) => sum + each, 0);
 }
+
+/** Starts `work` so many times a second, whether or not earlier ones have ended, and times those after the warm-up. */
+async function byTheClock(rate: number, work: (index: number) => Promise<void>) {
+  const timings: Promise<number>[] = [];
+  const began = performance.now();
+  for (let index = 0; index < rate * (WARM_UP_SECONDS + STEADY_SECONDS); index++) {
+    const aheadMs = began + (index * 1000) / rate - performance.now();
+    if (aheadMs > 0) await sleep(aheadMs);
+    timings.push(timeMs(() => work(index)));
+  }
+  const all = (await Promise.all(timings)).slice(rate * WARM_UP_SECONDS).sort((a, b) => a - b);
+  return { median: median(all), p99: all[Math.floor(all.length * 0.99)] as number };
+}
+
 const processes = Object.entries({ ledger, renderer: rendering, gateway, host, PostgreSQL: postgres });
 const cpuNow = () => processes.map(([, { pid }]) => cpuMs(pid));
 
@@ -107,26 +123,24 @@ for (const [name, client] of Object.entries({ 'bare unary gRPC': bare, 'unary gr
   report({ what: `its CPU time in the servers (${parts})`, unit: 'ms', ours: used.reduce((sum, each) => sum + each) });
 }
 
-// Turns start by the clock, whether or not earlier ones have ended.
+// A turn waits for the disk three times, so it cannot be steadier than the disk is in the same seconds.
+const probe = await open(join(scratch({ probe: '.'.repeat(8192) }), 'probe'), 'r+');
 const latest = many.map(() => Promise.resolve());
-const timings: Promise<number>[] = [];
-const began = performance.now();
-for (let index = 0; index < STEADY_RATE * (WARM_UP_SECONDS + STEADY_SECONDS); index++) {
-  const aheadMs = began + (index * 1000) / STEADY_RATE - performance.now();
-  if (aheadMs > 0) await sleep(aheadMs);
-  const at = index % SESSIONS;
-  timings.push(
-    timeMs(() => (latest[at] = latest[at]?.then(() => takeTurn(many[at] as string, bare)) as Promise<void>)),
-  );
-}
-const waits = await Promise.all(timings);
-const steady = waits.slice(STEADY_RATE * WARM_UP_SECONDS).sort((a, b) => a - b);
+const [steady, disk] = await Promise.all([
+  byTheClock(STEADY_RATE, (index) => {
+    const at = index % SESSIONS;
+    return (latest[at] = latest[at]?.then(() => takeTurn(many[at] as string, bare)) as Promise<void>);
+  }),
+  byTheClock(STEADY_RATE / 10, () => probe.write('.', 0).then(() => probe.datasync())),
+]);
+await probe.close();
 report({
-  what: `p99 of a whole turn at ${STEADY_RATE} a second (median ${Math.round(median(steady))} ms)`,
+  what: `p99 of a whole turn at ${STEADY_RATE} a second (median ${Math.round(steady.median)} ms)`,
   unit: 'ms',
-  ours: steady[Math.floor(steady.length * 0.99)] as number,
+  ours: steady.p99,
   atMost: 50,
 });
+report({ what: 'p99 of one bare synced write meanwhile', unit: 'ms', ours: disk.p99 });
 
 // Both sessions are at their cap, so their prompts are of one size.
 const [old, young] = [await start({ capTokens: 4000 }), await start({ capTokens: 4000 })];
