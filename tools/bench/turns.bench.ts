@@ -20,6 +20,7 @@ const STEADY_RATE = 150;
 const WARM_UP_SECONDS = 20;
 const STEADY_SECONDS = 40;
 const LONG_TURNS = 2000;
+const LOG_FILES = 16;
 const NOTES = 100_000;
 const FILES = 50;
 const MORE_TURNS = 15;
@@ -27,6 +28,13 @@ const model = 'claude-sonnet-4-5';
 
 const postgres = await startPostgres();
 const { url } = postgres;
+const database = new pg.Client(url);
+await database.connect();
+atEnd(() => database.end());
+// A database in use writes its log over old files. A new one stops to make each, which stalls the disk.
+for (let file = 0; file < LOG_FILES; file++)
+  await database.query("select pg_logical_emit_message(false, '', ''), pg_switch_wal()");
+await database.query('checkpoint');
 const ledger = await startLedger(url);
 const env = { TURNYARD_LEDGER_ADDRESS: ledger.address };
 const host = await startService('workspace-host', { ...env, TURNYARD_NODE: 'bench', TURNYARD_VOLUME: scratch() });
@@ -204,9 +212,6 @@ async function oneMoreTurn(what: string, keepResults: number): Promise<void> {
 await oneMoreTurn('masked', 10);
 await oneMoreTurn('unmasked', TURNS * 2);
 
-const database = new pg.Client(url);
-await database.connect();
-atEnd(() => database.end());
 for (const [name, count] of Object.entries({ full: NOTES, sparse: 1000 })) {
   const stages = [{ name: 'work', instructions: 'Find why the parser of module 77 times out, and mend the test.' }];
   await plans.putPlan({ source: { text: JSON.stringify({ name, model, stages, cap: { tokens: 16_000 } }) } });
