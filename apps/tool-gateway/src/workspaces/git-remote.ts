@@ -7,7 +7,7 @@ import { gitDirectory, GitFailure, remotesOf } from '../git/remotes';
 
 function allowed(remotes: Remote[], text: string): { url: string; remote: Remote } {
   // Parsing resolves "..". A server may decode an escape or a parameter into another, so those are refused.
-  const url = URL.canParse(text) && !/[%?#;\\]/.test(text) ? new URL(text).href : '';
+  const url = /[%?#;\\]/.test(text) ? '' : (URL.parse(text)?.href ?? '');
   const bare = (href: string) => href.replace(/(\.git)?\/?$/, '');
   const remote = remotes.find((each) => {
     const { href } = new URL(each.url);
