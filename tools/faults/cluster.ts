@@ -37,13 +37,6 @@ export async function startCluster(): Promise<Target> {
   });
   let output = '';
 
-  const readyPods = (component: string) =>
-    eventually(async () => {
-      const all = await pods(component);
-      if (all.length > 0 && all.every(({ status }) => status?.containerStatuses?.[0]?.ready)) return all;
-      throw new Error(`A pod of ${component} has not come back.`);
-    }, PATIENCE_MS);
-
   async function kill(victim: string): Promise<void> {
     if (victim === 'sandbox')
       return eventually(async () => {
@@ -51,7 +44,10 @@ export async function startCluster(): Promise<Target> {
         killProcessesOf((await core.readNamespacedPod({ namespace: sandboxNamespace, name: id })).metadata?.uid);
       }, PATIENCE_MS);
     const pod = await eventually(async () => {
-      const chosen = anyOf(await readyPods(victim));
+      const all = await pods(victim);
+      if (all.length === 0 || !all.every(({ status }) => status?.containerStatuses?.[0]?.ready))
+        throw new Error(`A pod of ${victim} has not come back.`);
+      const chosen = anyOf(all);
       output += await core.readNamespacedPodLog({ namespace, name: chosen.metadata?.name ?? '' });
       killProcessesOf(chosen.status?.containerStatuses?.[0]?.containerID?.split('://')[1]);
       return chosen;
