@@ -12,7 +12,8 @@ import { placed } from './locate';
  */
 export function insertChanges(made: { tenant: string; change: Change }[], only: RawBuilder<unknown>) {
   const each = (value: (change: Change) => unknown) => made.map(({ change }) => value(change));
-  // The lock holds off a move, which would restore the workspace without this change.
+  // The lock holds off a move, which would restore the workspace without this change. The row that fails has no
+  // workspace id, and no change either, since PostgreSQL logs it.
   return sql`
     insert into changes (tenant, workspace_id, checkpoint, change)
     select c.tenant, placed.id, c.checkpoint, case when placed.id is not null then c.change end

@@ -44,7 +44,7 @@ export const rowIn = (json: SessionJson): SessionRow => ({
   ended_at: json.ended_at ? new Date(json.ended_at) : null,
 });
 
-/** The row that `w.tenant` and `w.session` name, to join laterally. */
+/** The row that `w.tenant` and `w.session` name, to join laterally. It needs the index that starts with `session`. */
 export const askedSession = sql`(select * from sessions where session = w.session and ${unindexed(sql`tenant = w.tenant`)} limit 1)`;
 
 /** Each one's row, in one statement. Locks are taken in one order, so that groups never deadlock. */
