@@ -5,13 +5,14 @@ import { TranscriptEntry } from '@turnyard/proto/ledger/v1/transcript';
 import { sql } from 'kysely';
 import type { Databases } from '../database/open';
 import type { Database } from '../database/tables';
+import { createGathering } from '../gathering';
 import { inGroups } from '../group-commit';
 import { tellNews } from '../knowledge/news';
 import type { Meter } from '../spend/meter';
 import { PAGE_BYTES } from './entries';
 import { readTurns, type TurnPage, type Wanted } from './read-turns';
 import { storedReply } from './replies';
-import { sessionEnded, type Reach, type SessionRow } from './rows';
+import { keyOfAsked, sessionEnded, type Reach, type SessionRow } from './rows';
 import { callIdOf, lastCallsOf } from './tool-results';
 
 /** What one session may take of a statement that it shares. One that needs more asks again alone. */
@@ -38,6 +39,7 @@ async function failIfSettled(db: Database, { key, turn }: SessionRow): Promise<b
 }
 
 export function createLoadTurn({ db, byKey }: Databases, meter: Meter) {
+  const gather = createGathering();
   const readShare = inGroups((wanted: Wanted[]) => readTurns(byKey, wanted, SHARE_BYTES));
 
   async function readOpen(wanted: Wanted): Promise<TurnPage> {
@@ -67,6 +69,7 @@ export function createLoadTurn({ db, byKey }: Databases, meter: Meter) {
 
   return async function loadTurn(asked: LoadTurnRequest, reach: Reach): Promise<Partial<LoadTurnResponse>> {
     const wanted = { reach, request: asked };
+    await gather(keyOfAsked({ reach, session: asked.session }));
     let page = await readOpen(wanted);
     if (page.row.awaits_reply && (await failIfSettled(db, page.row))) page = await readOpen(wanted);
     if (page.hasNews && !page.row.awaits_reply) {
