@@ -46,10 +46,11 @@ command:
   - sh
   - -c
   # Node takes one file of further authorities, and git one file of all.
+  # A crowd of turns outlives the small young generation that V8 would give the ledger and the renderer.
   - |
     { cat /etc/tls/ca.crt; echo; echo "$TRUSTED"; } >$NODE_EXTRA_CA_CERTS
     cat $NODE_EXTRA_CA_CERTS /etc/ssl/certs/ca-certificates.crt >$GIT_SSL_CAINFO 2>/dev/null
-    exec node /app/dist/{{ $component }}.js
+    exec node {{ if has $component (list "ledger" "prompt-renderer") }}--max-semi-space-size=32 {{ end }}/app/dist/{{ $component }}.js
 {{ include "turnyard.confined" $ }}
 resources: {{ toJson (last .).resources }}
 ports:

@@ -18,8 +18,8 @@ const nodeFlags = process.env['JEST_WORKER_ID']
   ? ['--no-wasm-tier-up', '--no-wasm-dynamic-tiering', '--wasm-lazy-validation']
   : [];
 
-/** What V8 chooses under the chart's memory limit. With no limit it sizes the young generation by the whole machine. */
-const AS_IN_THE_CHART = '--max-semi-space-size=8';
+/** What the chart sets, or else what V8 chooses under its memory limit. With none, V8 goes by the whole machine. */
+const asInTheChart = (name: string) => `--max-semi-space-size=${['ledger', 'prompt-renderer'].includes(name) ? 32 : 8}`;
 
 /** Runs the built CLI. */
 export const cli = (args: string[], options: CliOptions = {}): Promise<Ran> =>
@@ -92,7 +92,7 @@ export async function startService(name: string, env: Env): Promise<Listening> {
   };
   const started = await startProcess(
     process.execPath,
-    [...nodeFlags, AS_IN_THE_CHART, builtFile(`${name}.js`)],
+    [...nodeFlags, asInTheChart(name), builtFile(`${name}.js`)],
     /"msg":"ready"/,
     {
       env: { ...defaults, ...env },
