@@ -109,7 +109,7 @@ async function byTheClock(rate: number, work: (index: number) => Promise<void>) 
     timings.push(timeMs(() => work(index)));
   }
   const all = (await Promise.all(timings)).slice(rate * WARM_UP_SECONDS).sort((a, b) => a - b);
-  return { median: median(all), p99: all[Math.floor(all.length * 0.99)] as number };
+  return { median: median(all), p99: all[Math.floor(all.length * 0.99)] as number, longest: all.at(-1) as number };
 }
 
 const processes = Object.entries({ ledger, renderer: rendering, gateway, host, PostgreSQL: postgres });
@@ -148,7 +148,7 @@ report({
   ours: steady.p99,
   atMost: 50,
 });
-report({ what: 'p99 of one bare synced write meanwhile', unit: 'ms', ours: disk.p99 });
+report({ what: 'the longest of the bare synced writes meanwhile', unit: 'ms', ours: disk.longest });
 
 // Both sessions are at their cap, so their prompts are of one size.
 const [old, young] = [await start({ capTokens: 4000 }), await start({ capTokens: 4000 })];
