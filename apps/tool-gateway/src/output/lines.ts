@@ -11,8 +11,10 @@ export const textBytes = (text: string): number => Buffer.byteLength(text);
 export const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
 export function isWithinBounds(text: string, maxBytes: number): boolean {
-  const past = text.split('\n', limits.resultLines + 2).slice(limits.resultLines);
-  return textBytes(text) <= maxBytes && past.join('\n') === '';
+  let past = 0;
+  for (let lines = 0; lines < limits.resultLines && past < text.length; lines++)
+    past = text.indexOf('\n', past) + 1 || text.length;
+  return past === text.length && textBytes(text) <= maxBytes;
 }
 
 /** As many of the first lines as fit in `maxBytes`. */

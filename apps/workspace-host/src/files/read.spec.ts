@@ -47,6 +47,17 @@ test('a 2 MB line is clipped between characters, and the next line follows', asy
   expect([texts(read), read.clippedBytes]).toEqual([[`x${'😀'.repeat(499)}`, 'next'], { 0: 4 * (500_000 - 499) }]);
 });
 
+test('plain lines on both sides of a clipped one keep their numbers, and stop at either limit', async () => {
+  const { read } = workspaceWith({ mixed: 'one\r\n\ntwo\r\r\nfar too long\r\né\nlast\n' });
+  expect(await read('mixed', { lineBytes: 7 })).toMatchObject({
+    text: 'one\n\ntwo\r\nfar too\né\nlast\n',
+    clippedBytes: { 3: 5 },
+    totalLines: 6,
+  });
+  expect(await read('mixed', { startLine: 2, lineCount: 2 })).toMatchObject({ text: '\ntwo\r\n', totalLines: 6 });
+  expect(await read('mixed', { maxBytes: 5 })).toMatchObject({ text: 'one\n\n', totalLines: 6 });
+});
+
 test('memory stays flat on the way past a line of 400 MB', async () => {
   const files = workspaceWith({ f: 'x'.repeat(8000) });
   truncateSync(files.at('f'), 400e6);

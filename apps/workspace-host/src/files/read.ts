@@ -35,24 +35,28 @@ function createPage({ lineCount, lineBytes, maxBytes }: ReadLinesRequest) {
   let endsInCr = false;
   let bytes = 0;
   const page = {
-    lines: [] as string[],
+    text: '',
+    count: 0,
     clippedBytes: {} as Record<number, number>,
     hasInvalidBytes: false,
-    isFull: () => page.lines.length >= lineCount || bytes >= maxBytes,
+    isFull: () => page.count >= lineCount || bytes >= maxBytes,
     add(piece: Buffer): void {
       if (length <= lineBytes) pieces.push(piece.subarray(0, lineBytes + 1));
       if (piece.length > 0) endsInCr = piece.at(-1) === CR;
       length += piece.length;
     },
-    /** Takes a line that lies in one chunk and needs no care, as most do, without a buffer of its own. */
-    tookPlain(chunk: Buffer, start: number, end: number): boolean {
-      if (length > 0 || end < 0 || end - start > lineBytes) return false;
-      if (end > start && chunk[end - 1] === CR) end--;
-      const text = chunk.toString('utf8', start, end);
-      if (text.includes('\uFFFD')) return false;
-      page.lines.push(text);
-      bytes += end - start + 1;
-      return true;
+    /** Takes valid UTF-8 up to the first line that needs care, as few do, in one piece. Gives where it stopped. */
+    takePlain(chunk: Buffer, start: number): number {
+      let at = start;
+      while (length === 0 && !page.isFull()) {
+        const end = chunk.indexOf(LF, at);
+        if (end < 0 || end - at > lineBytes) break;
+        bytes += end - at + Number(chunk[end - 1] !== CR);
+        page.count++;
+        at = end + 1;
+      }
+      page.text += chunk.toString('utf8', start, at).replaceAll('\r\n', '\n');
+      return at;
     },
     endLine(): void {
       const start = pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
@@ -65,8 +69,9 @@ function createPage({ lineCount, lineBytes, maxBytes }: ReadLinesRequest) {
         if (Buffer.byteLength(text) > lineBytes) givenBytes = characterStart(start, Math.floor(lineBytes / 3));
         text = start.toString('utf8', 0, givenBytes);
       }
-      if (length > givenBytes) page.clippedBytes[page.lines.length] = length - givenBytes;
-      page.lines.push(text);
+      if (length > givenBytes) page.clippedBytes[page.count] = length - givenBytes;
+      page.text += `${text}\n`;
+      page.count++;
       bytes += givenBytes + 1;
       [pieces, length, endsInCr] = [[], 0, false];
     },
@@ -91,7 +96,7 @@ export const readLines = (scope: Scope, request: ReadLinesRequest): Promise<Read
     const encoding = textEncodingOf(await file.read(0, HEAD_BYTES), path);
     const page = createPage(request);
     const response = (totalLines: number) => ({
-      text: [...page.lines, ''].join('\n'),
+      text: page.text,
       clippedBytes: page.clippedBytes,
       totalLines,
       encoding: encoding.name,
@@ -105,9 +110,16 @@ export const readLines = (scope: Scope, request: ReadLinesRequest): Promise<Read
       let at = 0;
       const ends = number < startLine ? countLineEnds(chunk, 0) : 0;
       if (number + ends < startLine) [number, at] = [number + ends, chunk.length];
+      let isValid: boolean | undefined;
       while (at < chunk.length && !page.isFull()) {
+        if (number >= startLine && (isValid ??= isUtf8(chunk))) {
+          const { count } = page;
+          at = page.takePlain(chunk, at);
+          number += page.count - count;
+          if (page.count > count) continue;
+        }
         const end = chunk.indexOf(LF, at);
-        if (number >= startLine && !page.tookPlain(chunk, at, end)) {
+        if (number >= startLine) {
           page.add(chunk.subarray(at, end < 0 ? undefined : end));
           if (end >= 0) page.endLine();
         }
