@@ -115,6 +115,12 @@ async function byTheClock(rate: number, work: (index: number) => Promise<void>) 
 const processes = Object.entries({ ledger, renderer: rendering, gateway, host, PostgreSQL: postgres });
 const cpuNow = () => processes.map(([, { pid }]) => cpuMs(pid));
 
+function reportCpu(before: number[], turns: number): void {
+  const used = cpuNow().map((now, index) => (now - (before[index] as number)) / turns);
+  const parts = processes.map(([process], index) => `${process} ${used[index]?.toFixed(2)}`).join(', ');
+  report({ what: `its CPU time in the servers (${parts})`, unit: 'ms', ours: used.reduce((sum, each) => sum + each) });
+}
+
 await crowd(10, unary);
 for (const [name, client] of Object.entries({ 'bare unary gRPC': bare, 'unary grpc-js': unary, 'the SDK': sdk })) {
   await crowd(1, client);
@@ -126,14 +132,13 @@ for (const [name, client] of Object.entries({ 'bare unary gRPC': bare, 'unary gr
     ours: ms,
     atMost: 2,
   });
-  const used = cpuNow().map((now, index) => (now - (before[index] as number)) / (SESSIONS * 10));
-  const parts = processes.map(([process], index) => `${process} ${used[index]?.toFixed(2)}`).join(', ');
-  report({ what: `its CPU time in the servers (${parts})`, unit: 'ms', ours: used.reduce((sum, each) => sum + each) });
+  reportCpu(before, SESSIONS * 10);
 }
 
 // A turn waits for the disk three times, so it cannot be steadier than the disk is in the same seconds.
 const probe = await open(join(scratch({ probe: '.'.repeat(8192) }), 'probe'), 'r+');
 const latest = many.map(() => Promise.resolve());
+const beforeSteady = cpuNow();
 const [steady, disk] = await Promise.all([
   byTheClock(STEADY_RATE, (index) => {
     const at = index % SESSIONS;
@@ -148,6 +153,7 @@ report({
   ours: steady.p99,
   atMost: 50,
 });
+reportCpu(beforeSteady, STEADY_RATE * (WARM_UP_SECONDS + STEADY_SECONDS));
 report({ what: 'the longest of the bare synced writes meanwhile', unit: 'ms', ours: disk.longest });
 
 // Both sessions are at their cap, so their prompts are of one size.
