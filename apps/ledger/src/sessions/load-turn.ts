@@ -12,7 +12,7 @@ import type { Meter } from '../spend/meter';
 import { PAGE_BYTES } from './entries';
 import { readTurns, type TurnPage, type Wanted } from './read-turns';
 import { storedReply } from './replies';
-import { keyOfAsked, sessionEnded, type Reach, type SessionRow } from './rows';
+import { sessionEnded, type Reach, type SessionRow } from './rows';
 import { callIdOf, lastCallsOf } from './tool-results';
 
 /** What one session may take of a statement that it shares. One that needs more asks again alone. */
@@ -39,7 +39,7 @@ async function failIfSettled(db: Database, { key, turn }: SessionRow): Promise<b
 }
 
 export function createLoadTurn({ db, byKey }: Databases, meter: Meter) {
-  const gather = createGathering();
+  const gathering = createGathering();
   const readShare = inGroups((wanted: Wanted[]) => readTurns(byKey, wanted, SHARE_BYTES));
 
   async function readOpen(wanted: Wanted): Promise<TurnPage> {
@@ -69,8 +69,9 @@ export function createLoadTurn({ db, byKey }: Databases, meter: Meter) {
 
   return async function loadTurn(asked: LoadTurnRequest, reach: Reach): Promise<Partial<LoadTurnResponse>> {
     const wanted = { reach, request: asked };
-    await gather(keyOfAsked({ reach, session: asked.session }));
+    await gathering.wait();
     let page = await readOpen(wanted);
+    gathering.count(page.row.key);
     if (page.row.awaits_reply && (await failIfSettled(db, page.row))) page = await readOpen(wanted);
     if (page.hasNews && !page.row.awaits_reply) {
       await tellNews(db, page.row);
