@@ -17,7 +17,7 @@ export { gatewaySettings } from './settings';
 
 export async function createToolGateway(runtime: Runtime, settings: GatewaySettings): Promise<Service> {
   const workspaces = createWorkspaces(runtime, settings);
-  const sandboxes = createSandboxes(runtime, settings.schedulerAddress);
+  const sandboxes = createSandboxes(runtime, settings.schedulerAddress, workspaces.locator);
   const gateway = { runtime, maxBytes: settings.resultBytes, ...workspaces.locator };
   const { inward, outward } = listTools(runtime, settings, {
     runCommand: sandboxes.runCommand,

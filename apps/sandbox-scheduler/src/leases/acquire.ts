@@ -32,7 +32,7 @@ async function noCapacity({ records }: Scheduler, target: PoolTarget, waitMs: nu
 export async function acquire(
   scheduler: Scheduler,
   metrics: Metrics,
-  { workspace, waitMs }: AcquireLeaseRequest,
+  { workspace, waitMs, location: found }: AcquireLeaseRequest,
   call: Call,
 ): Promise<Lease> {
   const { runtime, records, jobs, key } = scheduler;
@@ -42,7 +42,8 @@ export async function acquire(
 
   /** Undefined while the workspace has to wait. */
   async function attempt(isLast: boolean): Promise<Lease | undefined> {
-    const { placement, node, address, ...location } = await scheduler.placement.locate({ workspace }, call);
+    const { placement, node, address, ...location } = found ?? (await scheduler.placement.locate({ workspace }, call));
+    found = undefined;
     const {
       name: profile,
       idleSeconds,

@@ -26,7 +26,7 @@ export interface Approved {
   refusal?: TurnyardError;
 }
 
-const needsWorkspace = new Set([...coreTools, gitPush].map(({ name }) => name));
+export const needsWorkspace = new Set([...coreTools, gitPush].map(({ name }) => name));
 
 function unknownTool({ session, toolNames }: Scope, name: string): TurnyardError {
   const list = `The tools are: ${toolNames.join(', ') || 'none'}.`;

@@ -3,7 +3,7 @@ import type { ToolCall, ToolResult } from '@turnyard/proto/gateway/v1/tools';
 import { ClaimState, type CallEnding } from '@turnyard/proto/ledger/v1/calls';
 import type { Call } from '@turnyard/service';
 import type { ToolContext } from '../tool';
-import type { Admission, Admitted, Approved } from './admit';
+import { needsWorkspace, type Admission, type Admitted, type Approved } from './admit';
 import { beginAttempt, type Attempt, type Gateway } from './attempt';
 import { createAuditQueue } from './audit-queue';
 import { createClaims } from './claims';
@@ -27,6 +27,8 @@ export function createDispatcher(gateway: Gateway, { admit, admitApproved }: Adm
 
   async function runOnce(attempt: Attempt, admitted: Admitted, call: Call, cancels: boolean): Promise<CallEnding> {
     const { facts, brief } = attempt;
+    // The host is looked up while the claim goes to disk. If that fails, so does the tool's own look.
+    if (needsWorkspace.has(facts.tool)) gateway.locate(facts.workspace, call).catch(() => undefined);
     const { state, first } = await claims.start(facts, call, cancels);
     if (first) return first;
     if (state === ClaimState.ABANDONED)

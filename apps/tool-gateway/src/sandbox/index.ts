@@ -2,6 +2,7 @@ import { hasCode, TurnyardError } from '@turnyard/errors';
 import { limits } from '@turnyard/limits';
 import { LeaseServiceDefinition } from '@turnyard/proto/scheduler/v1/leases';
 import { detached, type Call, type Runtime } from '@turnyard/service';
+import type { Locator } from '../workspaces/locator';
 import { DaemonFault, runOnDaemon, type CommandEvent } from './daemon-call';
 import { createLeases } from './leases';
 
@@ -21,9 +22,9 @@ export interface Command {
 }
 
 /** The gateway's way into sandboxes. */
-export function createSandboxes(runtime: Runtime, schedulerAddress: string) {
+export function createSandboxes(runtime: Runtime, schedulerAddress: string, { locate }: Pick<Locator, 'locate'>) {
   const scheduler = runtime.peer(LeaseServiceDefinition, schedulerAddress);
-  const leases = createLeases(scheduler);
+  const leases = createLeases(scheduler, locate);
 
   /**
    * Gives a command's output, as fast as it is taken, and then its exit. At the timeout, or when the call's signal

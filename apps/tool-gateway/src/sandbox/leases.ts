@@ -3,6 +3,7 @@ import type { Lease, LeaseServiceDefinition } from '@turnyard/proto/scheduler/v1
 import { daemonCredentials } from '@turnyard/rpc';
 import type { Call, Peer } from '@turnyard/service';
 import { LRUCache } from 'lru-cache';
+import type { Locator } from '../workspaces/locator';
 
 const MOST_CONNECTIONS = 20_000;
 const UNUSED_MS = 15 * 60_000;
@@ -26,7 +27,7 @@ export const dialDaemon = (address: string, channelKey = ''): Client =>
 const isConnected = (daemon: Client) => daemon.getChannel().getConnectivityState(false) === connectivityState.READY;
 
 /** Keeps leases for their term and connections for longer, so that most commands ask the scheduler nothing. */
-export function createLeases(scheduler: Peer<typeof LeaseServiceDefinition>) {
+export function createLeases(scheduler: Peer<typeof LeaseServiceDefinition>, locate: Locator['locate']) {
   const leases = new LRUCache<string, HeldLease>({ max: MOST_CONNECTIONS });
   const daemons = new LRUCache<string, Client>({
     max: MOST_CONNECTIONS,
@@ -43,7 +44,9 @@ export function createLeases(scheduler: Peer<typeof LeaseServiceDefinition>) {
       const kept = leases.get(key);
       // Only the scheduler's word opens a new connection: a dead pod's address may be another tenant's by now.
       if (kept && isConnected(kept.daemon)) return kept;
-      const lease = await scheduler.acquireLease({ workspace, waitMs }, call);
+      // The scheduler outwaits a host that is away.
+      const location = await locate(workspace, call).catch(() => undefined);
+      const lease = await scheduler.acquireLease({ workspace, waitMs, location }, call);
       const held = { ...lease, daemon: daemons.get(lease.sandbox) ?? dialDaemon(lease.address, lease.channelKey) };
       daemons.set(lease.sandbox, held.daemon);
       leases.set(key, held, { ttl: lease.termMs });

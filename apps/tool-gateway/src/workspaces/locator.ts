@@ -19,6 +19,8 @@ export const isUnsent = (error: unknown): boolean =>
   hasCode(error, 'UNAVAILABLE') && NEVER_SENT.test((error.cause as Error | undefined)?.message ?? '');
 
 export interface Locator {
+  /** Where a workspace was a moment ago. `onHost` goes by the same answer, so it can be asked for ahead of need. */
+  locate(workspace: string, call: OnBehalf): Promise<Location>;
   /**
    * Runs `work` against the host of a workspace. It runs again only if it surely had no effect: the host was not
    * reached, as while it restarts, or answered STALE_PLACEMENT.
@@ -38,15 +40,18 @@ export function createLocator(runtime: Runtime): Locator {
   /** Where a host had news of lost changes. The ledger keeps that news, so that it outlasts this process. */
   const restored = new LRUCache<string, Location>({ max: 50_000 });
   const keyOf = (workspace: string, { tenant }: OnBehalf) => `${tenant}\0${workspace}`;
+  const locate: Locator['locate'] = (workspace, call) =>
+    known.get(keyOf(workspace, call), () => ledger.locate({ workspace }, detached(call)));
 
   return {
+    locate,
     async onHost(workspace, call, work) {
       const key = keyOf(workspace, call);
       const untilMs = Date.now() + PATIENCE_MS;
       for (let moves = 0; ;) {
         let location: Location | undefined;
         try {
-          location = await known.get(key, () => ledger.locate({ workspace }, detached(call)));
+          location = await locate(workspace, call);
           return await work(location.address, location.placement as Placement);
         } catch (error) {
           if (hasCode(error, 'WORKSPACE_RESTORED')) restored.set(key, location);

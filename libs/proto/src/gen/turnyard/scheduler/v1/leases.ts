@@ -3,12 +3,15 @@
 
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
+import { Location } from "../../ledger/v1/placement";
 
 export interface AcquireLeaseRequest {
   /** The workspace's name. */
   workspace: string;
   /** The longest to wait for a sandbox, in milliseconds. */
   waitMs: number;
+  /** Where the caller has just found the workspace. The first try goes by it, and later ones ask the ledger. */
+  location: Location | undefined;
 }
 
 export interface Lease {
@@ -49,7 +52,7 @@ export interface ReportLossResponse {
 }
 
 function createBaseAcquireLeaseRequest(): AcquireLeaseRequest {
-  return { workspace: "", waitMs: 0 };
+  return { workspace: "", waitMs: 0, location: undefined };
 }
 
 export const AcquireLeaseRequest: MessageFns<AcquireLeaseRequest> = {
@@ -59,6 +62,9 @@ export const AcquireLeaseRequest: MessageFns<AcquireLeaseRequest> = {
     }
     if (message.waitMs !== 0) {
       writer.uint32(16).uint32(message.waitMs);
+    }
+    if (message.location !== undefined) {
+      Location.encode(message.location, writer.uint32(26).fork()).join();
     }
     return writer;
   },
@@ -92,6 +98,14 @@ export const AcquireLeaseRequest: MessageFns<AcquireLeaseRequest> = {
             message.waitMs = reader.uint32();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.location = Location.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -111,6 +125,9 @@ export const AcquireLeaseRequest: MessageFns<AcquireLeaseRequest> = {
     const message = createBaseAcquireLeaseRequest();
     message.workspace = object.workspace ?? "";
     message.waitMs = object.waitMs ?? 0;
+    message.location = (object.location !== undefined && object.location !== null)
+      ? Location.fromPartial(object.location)
+      : undefined;
     return message;
   },
 };
