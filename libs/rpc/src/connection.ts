@@ -142,7 +142,7 @@ export function createConnection<Options extends CallOptions | undefined>({
   function linkTo(packageName: string): Send {
     let link = links.get(packageName);
     if (!link) {
-      const exchange = createClient(LinkServiceDefinition, channel).exchange as unknown as RawMethod;
+      const exchange = plain(LinkServiceDefinition, LinkServiceDefinition.methods.exchange);
       const remote: Exchange = (requests, bearer) =>
         stream(
           exchange,
@@ -179,8 +179,19 @@ export function createConnection<Options extends CallOptions | undefined>({
     };
   }
 
-  function streaming(definition: Definition, key: string, method: Method) {
-    const raw = (createClient(definition as never, channel) as unknown as Record<string, RawMethod>)[key] as RawMethod;
+  /** An RPC as plain gRPC. The library's own serialiser would grow a new writer for each message. */
+  function plain(definition: Definition, method: Method): RawMethod {
+    const rpc = {
+      ...method,
+      path: pathOf(definition, method),
+      requestSerialize: (request: unknown) => encode(method.requestType, request),
+      responseDeserialize: method.responseType.decode,
+    };
+    return (createClient({ rpc } as never, channel) as unknown as { rpc: RawMethod }).rpc;
+  }
+
+  function streaming(definition: Definition, method: Method) {
+    const raw = plain(definition, method);
     async function* responses(request: unknown, options: Options) {
       const { signal, timeoutMs, traceparent } = options ?? {};
       const headers = { authorization: `Bearer ${await token(options)}`, ...(traceparent && { traceparent }) };
@@ -204,7 +215,7 @@ export function createConnection<Options extends CallOptions | undefined>({
       Object.fromEntries(
         Object.entries(definition.methods).map(([key, method]) => [
           key,
-          isUnary(method) ? unary(definition, method) : streaming(definition, key, method),
+          isUnary(method) ? unary(definition, method) : streaming(definition, method),
         ]),
       ) as never,
     close() {
