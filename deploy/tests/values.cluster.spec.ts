@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { CHART, helm, kubectl } from '@turnyard/cluster';
-import { runProcess } from '@turnyard/testing';
+import { heapFlagsOf, runProcess } from '@turnyard/testing';
 import { parseAllDocuments } from 'yaml';
 
 const template = (values, ...args) => helm(['template', 'turnyard', CHART, '-f', '-', ...args], JSON.stringify(values));
@@ -38,6 +38,12 @@ test.each([
   [{ gates: { webhooks: [{ tenant: 'a', url: 'https://example.com', secret: 'in the clear' }] } }, /secret/],
 ])('wrong values are refused by name: %j', async (values, cause) => {
   await expect(template(values)).rejects.toThrow(cause);
+});
+
+test('the services have the heap with which they are tested and timed', async () => {
+  const manifests = await template({});
+  for (const name of ['ledger', 'prompt-renderer', 'tool-gateway', 'sandbox-scheduler', 'workspace-host'])
+    expect(manifests).toContain(`exec node ${heapFlagsOf(name).join(' ')} /app/dist/${name}.js`);
 });
 
 test("placement, pull secrets and the RuntimeClass reach their own pods and no one else's", async () => {

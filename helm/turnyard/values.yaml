@@ -68,8 +68,8 @@ ingress:
 # With autoscaling, `replicas` is the least number.
 ledger:
   replicas: 2
-  resources: &resources
-    requests: { cpu: 100m, memory: 192Mi }
+  resources: &turnResources
+    requests: { cpu: 100m, memory: 320Mi }
     limits: { memory: 1Gi }
   autoscaling: &autoscaling
     enabled: false
@@ -79,14 +79,16 @@ ledger:
   env: []
 promptRenderer:
   replicas: 2
-  resources: *resources
+  resources: *turnResources
   autoscaling: *autoscaling
   env: []
   # A volume of tokenizer.json files (docs/context.md), such as {persistentVolumeClaim: {claimName: ...}}.
   tokenizers: {}
 toolGateway:
   replicas: 2
-  resources: *resources
+  resources: &resources
+    requests: { cpu: 100m, memory: 192Mi }
+    limits: { memory: 1Gi }
   autoscaling: *autoscaling
   env: []
 sandboxScheduler:

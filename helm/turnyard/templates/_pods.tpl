@@ -39,6 +39,7 @@ Takes (list $ COMPONENT VALUES). */}}
 {{- define "turnyard.container" -}}
 {{- $ := first . -}}
 {{- $component := index . 1 -}}
+{{- $youngMib := ternary 32 8 (has $component (list "ledger" "prompt-renderer")) -}}
 name: {{ $component }}
 image: {{ include "turnyard.image" $ | quote }}
 imagePullPolicy: {{ $.Values.image.pullPolicy }}
@@ -46,11 +47,11 @@ command:
   - sh
   - -c
   # Node takes one file of further authorities, and git one file of all.
-  # A crowd of turns outlives the small young generation that V8 would give the ledger and the renderer.
+  # The young generation has a fixed size. V8 would shrink it between bursts, and a crowd of turns outlives a small one.
   - |
     { cat /etc/tls/ca.crt; echo; echo "$TRUSTED"; } >$NODE_EXTRA_CA_CERTS
     cat $NODE_EXTRA_CA_CERTS /etc/ssl/certs/ca-certificates.crt >$GIT_SSL_CAINFO 2>/dev/null
-    exec node {{ if has $component (list "ledger" "prompt-renderer") }}--max-semi-space-size=32 {{ end }}/app/dist/{{ $component }}.js
+    exec node --min-semi-space-size={{ $youngMib }} --max-semi-space-size={{ $youngMib }} /app/dist/{{ $component }}.js
 {{ include "turnyard.confined" $ }}
 resources: {{ toJson (last .).resources }}
 ports:

@@ -18,8 +18,11 @@ const nodeFlags = process.env['JEST_WORKER_ID']
   ? ['--no-wasm-tier-up', '--no-wasm-dynamic-tiering', '--wasm-lazy-validation']
   : [];
 
-/** What the chart sets, or else what V8 chooses under its memory limit. With none, V8 goes by the whole machine. */
-const asInTheChart = (name: string) => `--max-semi-space-size=${['ledger', 'prompt-renderer'].includes(name) ? 32 : 8}`;
+/** The flags that the chart gives a service's Node. */
+export function heapFlagsOf(name: string): string[] {
+  const youngMib = ['ledger', 'prompt-renderer'].includes(name) ? 32 : 8;
+  return [`--min-semi-space-size=${youngMib}`, `--max-semi-space-size=${youngMib}`];
+}
 
 /** Runs the built CLI. */
 export const cli = (args: string[], options: CliOptions = {}): Promise<Ran> =>
@@ -92,7 +95,7 @@ export async function startService(name: string, env: Env): Promise<Listening> {
   };
   const started = await startProcess(
     process.execPath,
-    [...nodeFlags, asInTheChart(name), builtFile(`${name}.js`)],
+    [...nodeFlags, ...heapFlagsOf(name), builtFile(`${name}.js`)],
     /"msg":"ready"/,
     {
       env: { ...defaults, ...env },
