@@ -2,4 +2,5 @@
 export { PIECE_BYTES, cleanPath, inBatches, secondsOf } from './entries';
 export { IGNORE_FILE, IgnoreRules, isIgnoreFile, linesOf, rulesText } from './ignore-rules';
 export { readDirectory } from './read-directory';
+export { secretOf, type Secret } from './secrets';
 export { writeDirectory } from './write-directory';

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { limits } from '@turnyard/limits';
@@ -67,6 +68,25 @@ test('finds reading that the workspace would not get, and a budget that no turn 
   expect(faults.map(({ message }) => message)).toEqual([
     expect.stringContaining('.turnyardignore keeps it out'),
     expect.stringMatching(/reserves \d+ tokens, but budgets.session has 5000/),
+  ]);
+});
+
+test('finds reading that an import withholds as a secret, and only that', async () => {
+  const reading = ['.env', 'id_rsa', 'app/.env', 'app/tracked.env', 'let-in.env', '.env.example'];
+  const root = scratch({
+    'plan.yaml': `name: a\nmodel: gpt-5\nreading: [${reading}]\nstages: [{ name: one }]`,
+    'tree/.turnyardignore': '!let-in.env',
+    ...Object.fromEntries(reading.map((path) => [`tree/${path}`, 'A=1'])),
+  });
+  // Only the inner repository is imported.
+  execFileSync('sh', ['-ec', 'git init -q; git add tree/.env; cd tree/app; git init -q; git add tracked.env'], {
+    cwd: root,
+  });
+  const { stdout } = await cli(['doctor', join(root, 'plan.yaml'), '--from', join(root, 'tree'), '--json']);
+  expect(JSON.parse(stdout).faults.map(({ message }) => message)).toEqual([
+    expect.stringMatching(/[ "]\.env.*withheld .* untracked \.env file/),
+    expect.stringMatching(/id_rsa.*withheld .* private SSH key/),
+    expect.stringMatching(/app\/\.env.*withheld .* untracked \.env file/),
   ]);
 });
 

@@ -5,11 +5,11 @@ import { TurnyardError } from '@turnyard/errors';
 import { checkLimit, limits } from '@turnyard/limits';
 import { Entry_Kind, type Entry } from '@turnyard/proto/gateway/v1/workspaces';
 import type { Withholding } from '@turnyard/proto/ledger/v1/placement';
-import { IGNORE_FILE, isIgnoreFile, linesOf, rulesText } from '@turnyard/tree';
+import { IGNORE_FILE, isIgnoreFile, linesOf, rulesText, secretOf, type Secret } from '@turnyard/tree';
 import type { Host } from '../host';
 import { createIsBlocked, rulesOf } from '../workspaces/blocked';
+import { holdsGitUrls, withoutCredentials } from './git-credentials';
 import { readStart, Repository } from './repository';
-import { holdsGitUrls, secretOf, withoutCredentials, type Secret } from './secrets';
 
 const BY_RULE = `matched by ${IGNORE_FILE}`;
 const directoryOf = (path: string) => path.slice(0, path.lastIndexOf('/') + 1);

@@ -1,11 +1,13 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
-import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { SANDBOX_WORKSPACE } from '@turnyard/confine';
 import { limits } from '@turnyard/limits';
-import { IGNORE_FILE, IgnoreRules, rulesText } from '@turnyard/tree';
+import { IGNORE_FILE, IgnoreRules, rulesText, secretOf } from '@turnyard/tree';
 import { readLocalFile } from '../plan/read-file';
 
-function isWithheld(directory: string, names: string[]): boolean {
+/** Undefined if no rule names the file. */
+function isIgnored(directory: string, names: string[]): boolean | undefined {
   const rules = new IgnoreRules({ ignoreCase: true });
   const asBytes = (path: string) => Buffer.from(path).toString('latin1');
   let above = '';
@@ -14,7 +16,15 @@ function isWithheld(directory: string, names: string[]): boolean {
     if (!('problem' in file)) rules.add(asBytes(above), rulesText(file));
     above += `${name}/`;
   }
-  return rules.verdict(asBytes(names.join('/')), false) ?? false;
+  return rules.verdict(asBytes(names.join('/')), false);
+}
+
+/** A repository above `directory` is not imported, and so does not count. */
+function isTracked(directory: string, inside: string): boolean {
+  const root = realpathSync(directory);
+  const args = ['-c', 'core.fsmonitor=false', '--literal-pathspecs', 'ls-files', '--error-unmatch', '--'];
+  const env = { PATH: process.env['PATH'], GIT_CEILING_DIRECTORIES: dirname(root) };
+  return spawnSync('git', [...args, basename(inside)], { cwd: join(root, dirname(inside)), env }).status === 0;
 }
 
 /** A file as the workspace that is made from `directory` would give it, or the reason why it would not. */
@@ -26,7 +36,12 @@ export function readAsWorkspace(directory: string, given: string): Uint8Array | 
   const inside = existsSync(path) ? relative(realpathSync(directory), realpathSync(path)) : relative(directory, path);
   if (inside.split(sep)[0] === '..' || (isAbsolute(given) && !given.startsWith(`${SANDBOX_WORKSPACE}/`)))
     return 'It is outside the workspace.';
-  if (isWithheld(directory, inside.split(sep))) return `${IGNORE_FILE} keeps it out of the workspace.`;
+  const names = inside.split(sep);
+  const ignored = isIgnored(directory, names);
+  if (ignored) return `${IGNORE_FILE} keeps it out of the workspace.`;
   const read = readLocalFile(path, limits.readingFileBytes);
-  return 'problem' in read ? `It ${read.problem} in ${directory}.` : read;
+  if ('problem' in read) return `It ${read.problem} in ${directory}.`;
+  const secret = ignored === undefined && secretOf(names.join('/'), Buffer.from(read));
+  if (!secret || (secret.unlessTracked && isTracked(directory, inside))) return read;
+  return `It is withheld from the workspace as ${secret.reason}.`;
 }

@@ -26,21 +26,3 @@ export function secretOf(path: string, head: Buffer): Secret | undefined {
   if (ENV_NAME.test(name) && !EXAMPLE.test(name)) return { reason: 'an untracked .env file', unlessTracked: true };
   return undefined;
 }
-
-/** The files in which git keeps a remote's URL. */
-export const holdsGitUrls = (path: string): boolean =>
-  /(^|\/)[^/]*\.git\/(.+\/)?(config|config\.worktree|FETCH_HEAD|logs\/HEAD|logs\/refs\/.+)$/.test(path);
-
-const URL_CREDENTIALS = /\b(https?:\/\/)[^\s/"]*@|(:\/\/[^\s/":@]*):[^\s/"]*(?=@)/gi;
-const SECRET_KEY = /^\s*(\[[^\]]*\]\s*)?(extraheader|helper|[\w-]*(pass(word)?|token|secret))\s*=/i;
-
-/** A git file without the credentials in its URLs, and without the settings that carry one. */
-export function withoutCredentials(text: string): string {
-  return text
-    .split(/(?<=[^\\\r]\r?\n)/)
-    .map((line) => {
-      const setting = SECRET_KEY.exec(line);
-      return (setting ? `${setting[1] ?? ''}${setting[1] ? '\n' : ''}` : line).replace(URL_CREDENTIALS, '$1$2');
-    })
-    .join('');
-}
