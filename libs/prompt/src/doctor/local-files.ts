@@ -41,7 +41,7 @@ export function readAsWorkspace(directory: string, given: string): Uint8Array | 
   if (ignored) return `${IGNORE_FILE} keeps it out of the workspace.`;
   const read = readLocalFile(path, limits.readingFileBytes);
   if ('problem' in read) return `It ${read.problem} in ${directory}.`;
-  const secret = ignored === undefined && secretOf(names.join('/'), Buffer.from(read));
+  const secret = ignored === undefined && secretOf(names.join('/'), read);
   if (!secret || (secret.unlessTracked && isTracked(directory, inside))) return read;
   return `It is withheld from the workspace as ${secret.reason}.`;
 }
