@@ -27,7 +27,7 @@ export function createDispatcher(gateway: Gateway, { admit, admitApproved }: Adm
 
   async function runOnce(attempt: Attempt, admitted: Admitted, call: Call, cancels: boolean): Promise<CallEnding> {
     const { facts, brief } = attempt;
-    // The host is looked up while the claim goes to disk. If that fails, so does the tool's own look.
+    // The host is looked up while the claim goes to disk. A failure is left for the tool's own look-up to meet.
     if (needsWorkspace.has(facts.tool)) gateway.locate(facts.workspace, call).catch(() => undefined);
     const { state, first } = await claims.start(facts, call, cancels);
     if (first) return first;
