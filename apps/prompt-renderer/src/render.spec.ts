@@ -184,6 +184,14 @@ describe.each(ENGINES)('turns on %s', (engine) => {
     expect((await api.record(again, 'Yes.')).usage).toMatchObject({ state: 'USAGE_STATE_RECORDED', costUsd: '0.0045' });
   });
 
+  it("reserves at fast mode's price for a turn that asks for it", async () => {
+    const reserved = async (speed) => {
+      const session = await api.create({ model: 'claude-opus-5-5' });
+      return Number((await api.render(session, 0, { parametersJson: JSON.stringify({ speed }) })).reservation.costUsd);
+    };
+    expect((await reserved('fast')) / (await reserved('standard'))).toBeCloseTo(2);
+  });
+
   it('renders nothing once stopped, but still takes the cost of a reply that was on its way', async () => {
     const session = await api.create();
     const prompt = await api.render(session);

@@ -1,3 +1,4 @@
+import { tierIn } from '@turnyard/pricing';
 import { applyRuns, createContext, loadCounter, type Context, type Decisions, type Opening } from '@turnyard/prompt';
 import { PromptServiceDefinition, type Prompt } from '@turnyard/proto/ledger/v1/prompts';
 import {
@@ -97,7 +98,7 @@ export function createRender({ runtime, settings, recordingRefusals }: Renderer)
         inputTokensAtMost,
         maxOutputTokens,
         sections: sectionsOf(rendered.segments),
-        serviceTier: String(parameters?.['service_tier'] ?? usual['service_tier'] ?? ''),
+        serviceTier: tierIn({ ...usual, ...parameters }),
       },
       call,
     );

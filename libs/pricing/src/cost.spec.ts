@@ -1,3 +1,4 @@
+import { waitForUpdate } from '@pydantic/genai-prices';
 import { costOf, worstCost } from './cost';
 import { eventsOf } from './events';
 import { decimal } from './money';
@@ -213,6 +214,38 @@ describe('a price', () => {
     expect(listed('claude-sonnet-4-5', {}, { service_tier: 'batch' }).usd).toBe('0.15');
     expect(listed('claude-sonnet-4-5', {}, { server_tool_use: { web_search_requests: 2 } }).usd).toBe('0.32');
     expect(priced({ service_tier: 'flex', ...chat({ prompt_tokens: 1e6 }, 'gpt-5') }, { model: '' }).usd).toBe('0.625');
+  });
+
+  it("is fast mode's for a reply that had it", () => {
+    expect(listed('claude-opus-5-5', {}, { speed: 'standard' }).usd).toBe('0.4');
+    expect(listed('claude-opus-5-5', {}, { speed: 'fast', service_tier: 'standard' }).usd).toBe('0.8');
+  });
+
+  it.each([
+    [{ serviceTier: 'standard' }, '0.1'],
+    [{ serviceTier: 'priority' }, '0.18'],
+    [{ trafficType: 'ON_DEMAND' }, '0.1'],
+    [{ trafficType: 'ON_DEMAND_FLEX' }, '0.05'],
+    [{ trafficType: 'ON_DEMAND_PRIORITY' }, '0.18'],
+  ])("follows Gemini's %j", (tier, usd) => {
+    const reply = { usageMetadata: { promptTokenCount: 1e6, ...tier } };
+    expect(priced(reply, { model: 'gemini-2.5-flash-lite' }).usd).toBe(usd);
+  });
+
+  it('charges cached video once', () => {
+    const video = (tokenCount) => [{ modality: 'VIDEO', tokenCount }];
+    const prompt = { promptTokenCount: 1e6, promptTokensDetails: video(1e6) };
+    const usageMetadata = { ...prompt, cachedContentTokenCount: 8e5, cacheTokensDetails: video(8e5) };
+    expect(priced({ usageMetadata }, { model: 'gemini-live-1' }).usd).toBe('0.24');
+  });
+
+  it('depends on nothing in the catalogue but what is passed to it, or is known to be left out', async () => {
+    const variants = (await waitForUpdate())
+      .flatMap(({ models }) => models)
+      .flatMap((each) => each.price_variants ?? []);
+    expect(new Set(variants.flatMap(({ when }) => Object.keys(when)))).toEqual(
+      new Set(['processing', 'service_tier', 'speed', 'route', 'search_type']),
+    );
   });
 
   it("is the operator's, then the bill's, then the catalogue's", () => {

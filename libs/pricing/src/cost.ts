@@ -35,7 +35,7 @@ function addRun(byKind: Cost['byKind'], counts: Counts, price: Price): void {
     const uncharged = (count === 'requests' ? 1 : (counts[count] ?? 0)) - (charged[name] ?? 0);
     if (uncharged <= 0) continue;
     // Cache reads and writes keep their kind even at the rate of plain input.
-    const isOwnKind = count.startsWith('cache_') && !/audio|image/.test(count);
+    const isOwnKind = count.startsWith('cache_') && !/audio|image|video/.test(count);
     const rate = [name, ...(isOwnKind ? (within as RateName[]) : [])]
       .map((each) => rateOf(price, each))
       .find((each) => each !== undefined);

@@ -1,4 +1,4 @@
-import { calcPrice, type ModelPrice, type PriceContext } from '@pydantic/genai-prices';
+import { calcPrice, type ModelPrice } from '@pydantic/genai-prices';
 import type { Price } from '@turnyard/proto/ledger/v1/usage';
 import { LRUCache } from 'lru-cache';
 import { decimal, usd } from './money';
@@ -40,9 +40,9 @@ function billersOf(provider: string, model: string): (string | undefined)[] {
   return [undefined, 'openai'];
 }
 
-function fromCatalogue(model: string, { provider, serviceTier, time: timestamp }: Asked): Listing | undefined {
-  const priceContext: PriceContext =
-    serviceTier === 'batch' ? { processing: 'batch' } : { service_tier: serviceTier ?? '' };
+function fromCatalogue(model: string, { provider, serviceTier = '', time: timestamp }: Asked): Listing | undefined {
+  // The catalogue files "batch" under the first, and Anthropic's "fast" under the last.
+  const priceContext = { processing: serviceTier, service_tier: serviceTier, speed: serviceTier };
   const name = model.replace(/^models\//, '');
   const found = billersOf(provider, name)
     .map((providerId) => calcPrice({}, name, { providerId, priceContext, timestamp }))

@@ -3,6 +3,7 @@ import { TurnyardError } from '@turnyard/errors';
 import { checkLimit } from '@turnyard/limits';
 import type { Tokens } from '@turnyard/proto/ledger/v1/usage';
 import { usd, type Usd } from './money';
+import { tierIn } from './tier';
 import { fieldsOf, nameIn, usageBlockOf, type Json } from './usage-block';
 
 /** Counts under the names of genai-prices, where the wider includes the narrower: `input_tokens` has the cached ones. */
@@ -143,7 +144,7 @@ export function readUsage(events: unknown[]): Reported | undefined {
     runs,
     model,
     replyId,
-    serviceTier: usage['speed'] === 'fast' ? 'fast' : nameIn(usage['service_tier']) || serviceTier,
+    serviceTier: tierIn(usage) || serviceTier,
     billed: billedIn(usage),
     rawJson,
   };

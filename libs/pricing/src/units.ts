@@ -28,6 +28,13 @@ export const units = {
     'input_image_mtok',
     'input_mtok',
   ),
+  cache_video_read_mtok: unit(
+    'cache_video_read_tokens',
+    'cacheRead',
+    'cache_read_mtok',
+    'input_video_mtok',
+    'input_mtok',
+  ),
   cache_read_mtok: unit('cache_read_tokens', 'cacheRead', 'input_mtok'),
   cache_write_1h_mtok: unit('cache_write_1h_tokens', 'cacheWriteHour', 'cache_write_mtok', 'input_mtok'),
   cache_write_mtok: unit('cache_write_tokens', 'cacheWrite', 'input_mtok'),

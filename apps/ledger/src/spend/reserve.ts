@@ -18,7 +18,7 @@ export interface RenderedTurn extends Turn {
   sections: Section[];
   /** How many tokens masking left out of this prompt. */
   maskedTokens: number;
-  /** The request's `service_tier`, if it names one. */
+  /** The tier that the request asks for, if it names one. */
   serviceTier?: string;
 }
 

@@ -179,7 +179,7 @@ export interface StorePromptRequest {
   maxOutputTokens: number;
   /** The prompt's tokens by section, in order. */
   sections: PromptPart[];
-  /** The request's `service_tier`, which can raise its price. */
+  /** The tier that the request asks for, such as "priority" or "fast", which can raise its price. */
   serviceTier: string;
 }
 
