@@ -1,6 +1,6 @@
 import { TurnyardError } from '@turnyard/errors';
+import { createMemo } from '@turnyard/service';
 import { decodeJwt, type JWTPayload } from 'jose';
-import { LRUCache } from 'lru-cache';
 import { tokenExpired } from './oidc';
 
 /** A token made for the API server, or for any other service, is of no use here. */
@@ -40,11 +40,6 @@ export function createKubernetesVerifier(): (token: string) => Promise<JWTPayloa
     });
   }
 
-  const reviewed = new LRUCache<string, JWTPayload>({
-    max: 10_000,
-    ttl: REMEMBER_MS,
-    ignoreFetchAbort: true,
-    fetchMethod: review,
-  });
-  return (token) => reviewed.forceFetch(token);
+  const reviewed = createMemo<JWTPayload>(10_000, REMEMBER_MS);
+  return (token) => reviewed.get(token, () => review(token));
 }
