@@ -23,10 +23,16 @@ export function parsePlanDocument(file: string, source: string): PlanDocument {
   // The library's own check for repeated keys takes quadratic time.
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false });
   const at = (offset = 0): Place => ({ file, line: Math.max(1, lineCounter.linePos(offset).line) });
+  /** Text copied from a web page can have one, which looks like any other space. */
+  function aboutSpaceAt(offset: number): string {
+    const { line } = at(offset);
+    const written = text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]);
+    return written.includes('\u00a0') ? ' The line has a no-break space (U+00A0): type a plain one.' : '';
+  }
   // Past the first few, they only follow from those.
   const syntaxFaults = [...document.errors, ...document.warnings].slice(0, 5).map(({ pos, message }) => ({
     ...at(pos[0]),
-    message: `This is not valid YAML or JSON: ${message}.`,
+    message: `This is not valid YAML or JSON: ${message}.${aboutSpaceAt(pos[0])}`,
   }));
 
   function value(): { json: unknown } | { problem: string } {

@@ -89,6 +89,7 @@ test.each([
   ['', 'plan.yaml:1: The plan must be a map of keys, not empty.'],
   [`${HEAD}model: other\n${STAGES}`, 'plan.yaml:3: "model" is given twice.'],
   [`${HEAD}stages: [\n`, 'not valid YAML'],
+  [`${HEAD}workspace:\u00a0here\n${STAGES}`, 'has a no-break space'],
   [`${HEAD}stages: []`, 'plan.yaml:3: stages must not be empty.'],
   [`${HEAD}${STAGES}parameters: *nowhere`, 'Unresolved alias'],
   [`${HEAD}${STAGES}parameters: &loop { a: *loop }`, 'not valid YAML'],
