@@ -1,16 +1,29 @@
 // Checkpoints beside git, and import, fork and restore beside cp, on 8,000 files and on ten times as many.
+import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { createCipheriv } from 'node:crypto';
 import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { clientOf, scratch, startLedger, startPostgres, startService, TEST_ADMIN_KEY } from '@turnyard/testing';
+import {
+  atEnd,
+  clientOf,
+  eventually,
+  scratch,
+  startLedger,
+  startPostgres,
+  startService,
+  TEST_ADMIN_KEY,
+} from '@turnyard/testing';
+import pg from 'pg';
 import { median, report, timeMs } from './measure';
 import { residentMb } from './memory';
 
 const FILES = 8000;
 const CHANGE_ROUNDS = 25;
 const COPY_ROUNDS = 3;
+/** A small copy's time varies most, and costs least to take again. */
+const SMALL_COPIES_A_ROUND = 3;
 const MB = 1e6;
 /** In each run of 100 files, so that 8,000 take 125 MB: most are small, and most bytes are in a few. */
 const SIZES = Array.from({ length: 100 }, (_, at) => (at < 70 ? 2000 : at < 95 ? 14_900 : at < 99 ? 100_000 : 650_000));
@@ -33,7 +46,11 @@ function makeTree(files: number): string {
 }
 
 const store = scratch();
-const common = { TURNYARD_LEDGER_ADDRESS: (await startLedger((await startPostgres()).url)).address };
+const { url } = await startPostgres();
+const database = new pg.Client(url);
+await database.connect();
+atEnd(() => database.end());
+const common = { TURNYARD_LEDGER_ADDRESS: (await startLedger(url)).address };
 const node = { ...common, TURNYARD_NODE: 'bench', TURNYARD_VOLUME: join(scratch(), 'volume') };
 const host = await startService('workspace-host', { ...node, TURNYARD_CHECKPOINT_DIR: store });
 const scheduler = await startService('sandbox-scheduler', { ...node, TURNYARD_DRIVER: 'bubblewrap' });
@@ -88,13 +105,16 @@ async function prepare(files: number) {
 
   /**
    * Each starts on a disk with nothing waiting to be written, and ends with its copy on disk. A virtual machine may give
-   * idle memory back, which doubles the time of a copy, so the tree is read first and three times its size is used.
+   * idle memory back, which doubles the time of a copy, so three times the tree's size is used first. It may also drop
+   * cached files within seconds, so the tree is read after that, or only the large one would come from the disk.
    */
-  async function copy(name: keyof typeof copiers, round: number): Promise<void> {
+  async function copy(name: keyof typeof copiers): Promise<void> {
+    const round = times[name]?.length ?? 0;
     // The files that a rollback replaced are deleted behind its reply.
     await sh(node.TURNYARD_VOLUME, 'until [ -z "$(ls host/scratch)" ]; do sleep 0.1; done');
     const ballastBytes = 3 * (files / FILES) * 125 * MB;
-    await sh(copies, `tar -cC ${tree} . | wc -c; head -c ${ballastBytes} /dev/zero >used; rm used; sync -f .`);
+    const read = `tar -cC ${tree} . | wc -c`;
+    await sh(copies, `${read}; head -c ${ballastBytes} /dev/zero >used; ${read}; rm used; sync -f .`);
     note(name, await timeMs(() => copiers[name](round)));
   }
 
@@ -108,7 +128,8 @@ for (const { workspace } of [small, large]) await sandboxes.reset(workspace);
 // Restores come last, since ext4 may be slow to make files where others were just deleted.
 for (const names of [['cp', 'import', 'fork'], ['restore']] as const)
   for (let round = 0; round < COPY_ROUNDS; round++)
-    for (const size of [small, large]) for (const name of names) await size.copy(name, round);
+    for (const size of [...Array.from({ length: SMALL_COPIES_A_ROUND }, () => small), large])
+      for (const name of names) await size.copy(name);
 
 const ROWS = [
   ['after edit', 'the checkpoint after an edit', 'git', 0.2],
@@ -136,6 +157,15 @@ await call(small.workspace, 'exec_in_container', { command });
 await workspaces.checkpoints(small.workspace);
 const peer = { name: 'appended to 10 files', value: 1 };
 report({ what: 'growth of the store', unit: 'MB', ours: (storedBytes() - before) / MB, peer });
+
+const recorded = async () => (await database.query('select from checkpoints')).rowCount;
+const waits = [];
+for (let round = 0; round < CHANGE_ROUNDS; round++) {
+  const earlier = await recorded();
+  await call(small.workspace, 'write_file', { file_path: `written-${round}.txt`, content: `${round}\n` });
+  waits.push(await timeMs(() => eventually(async () => assert.notEqual(await recorded(), earlier))));
+}
+report({ what: "the longest from a write's reply until it is off the node", unit: 'ms', ours: Math.max(...waits) });
 
 for (const [key, what] of [...ROWS, ...Object.entries(PEERS)]) {
   const atMost = key in PEERS ? undefined : 10;
