@@ -1,8 +1,15 @@
 // Pricing, recording, and a month's reports over a million turns on PostgreSQL. SPEND_TURNS sets another number.
 import { calcPrice, extractUsage, findProvider, type Provider } from '@pydantic/genai-prices';
 import { costOf, createPriceList, readUsage } from '@turnyard/pricing';
-import { atEnd, cli, clientOf, eventually, startLedger, startPostgres, TEST_ADMIN_KEY } from '@turnyard/testing';
-import pg from 'pg';
+import {
+  cli,
+  clientOf,
+  connectPostgres,
+  eventually,
+  startLedger,
+  startPostgres,
+  TEST_ADMIN_KEY,
+} from '@turnyard/testing';
 import { race, report, timeMs } from './measure';
 
 const TURNS = Number(process.env['SPEND_TURNS'] ?? 1_000_000);
@@ -37,9 +44,7 @@ report({
 const { url } = await startPostgres();
 const ledger = await startLedger(url);
 const { spend, budgets } = clientOf(ledger.address);
-const database = new pg.Client(url);
-await database.connect();
-atEnd(() => database.end());
+const database = await connectPostgres(url);
 
 // The records go in as SQL, to save minutes. The ledger folds them into its totals as it does any others.
 await database.query(

@@ -7,8 +7,7 @@ import { ToolServiceDefinition } from '@turnyard/proto/gateway/v1/tools';
 import { SessionServiceDefinition } from '@turnyard/proto/ledger/v1/sessions';
 import { RendererServiceDefinition } from '@turnyard/proto/renderer/v1/renderer';
 import type { Turnyard } from '@turnyard/sdk';
-import { atEnd, clientOf, scratch, startLedger, startPostgres, startService } from '@turnyard/testing';
-import pg from 'pg';
+import { clientOf, connectPostgres, scratch, startLedger, startPostgres, startService } from '@turnyard/testing';
 import { bareClient } from './bare-client';
 import { unaryClient } from './clients';
 import { CAP_TOKENS, MODEL, promptTsx, stepsOf, SYSTEM, TASK, TOOL, TURNS, type Step } from './long-session';
@@ -28,9 +27,7 @@ const model = 'claude-sonnet-4-5';
 
 const postgres = await startPostgres();
 const { url } = postgres;
-const database = new pg.Client(url);
-await database.connect();
-atEnd(() => database.end());
+const database = await connectPostgres(url);
 // A database in use writes its log over old files. A new one stops to make each, which stalls the disk.
 for (let file = 0; file < LOG_FILES; file++)
   await database.query("select pg_logical_emit_message(false, '', ''), pg_switch_wal()");

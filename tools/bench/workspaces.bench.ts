@@ -6,8 +6,8 @@ import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import {
-  atEnd,
   clientOf,
+  connectPostgres,
   eventually,
   scratch,
   startLedger,
@@ -15,7 +15,6 @@ import {
   startService,
   TEST_ADMIN_KEY,
 } from '@turnyard/testing';
-import pg from 'pg';
 import { median, report, timeMs } from './measure';
 import { residentMb } from './memory';
 
@@ -47,9 +46,7 @@ function makeTree(files: number): string {
 
 const store = scratch();
 const { url } = await startPostgres();
-const database = new pg.Client(url);
-await database.connect();
-atEnd(() => database.end());
+const database = await connectPostgres(url);
 const common = { TURNYARD_LEDGER_ADDRESS: (await startLedger(url)).address };
 const node = { ...common, TURNYARD_NODE: 'bench', TURNYARD_VOLUME: join(scratch(), 'volume') };
 const host = await startService('workspace-host', { ...node, TURNYARD_CHECKPOINT_DIR: store });
@@ -106,7 +103,8 @@ async function prepare(files: number) {
   /**
    * Each starts on a disk with nothing waiting to be written, and ends with its copy on disk. A virtual machine may give
    * idle memory back, which doubles the time of a copy, so three times the tree's size is used first. It may also drop
-   * cached files within seconds, so the tree is read after that, or only the large one would come from the disk.
+   * cached files within seconds, so the tree is read after that, or only the large one would come from the disk. A read
+   * beforehand keeps that one short.
    */
   async function copy(name: keyof typeof copiers): Promise<void> {
     const round = times[name]?.length ?? 0;

@@ -1,6 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { atEnd, clientOf, eventually, followHint, scratch, startPostgres, startServer } from '@turnyard/testing';
-import pg from 'pg';
+import {
+  atEnd,
+  clientOf,
+  connectPostgres,
+  eventually,
+  followHint,
+  scratch,
+  startPostgres,
+  startServer,
+} from '@turnyard/testing';
 import { everyService, stockClient } from './rpcs.fixture';
 import { MODEL, populate, SECRET, valuesFor } from './tenant.fixture';
 
@@ -57,9 +65,7 @@ const mcp = (token, { workspace, session }) =>
 beforeAll(async () => {
   const postgres = await startPostgres();
   server = await startServer({ env: { TURNYARD_DATABASE_URL: postgres.url, TURNYARD_LOG_LEVEL: 'debug' } });
-  database = new pg.Client(postgres.url);
-  await database.connect();
-  atEnd(() => database.end());
+  database = await connectPostgres(postgres.url);
   stock = stockClient(server.address);
   rpcs = await stock.rpcs(server.token);
   routes = [...(await server.metrics()).matchAll(/requests_total\{rpc_service="http",rpc_method="(.*?)"/g)].map(

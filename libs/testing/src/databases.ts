@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { chownSync, existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { freePort, startProcess, type Started } from './processes';
-import { scratch } from './scratch';
+import { atEnd, scratch } from './scratch';
 
 export interface StartedDatabase extends Started {
   url: string;
@@ -38,6 +38,15 @@ export async function startPostgres(): Promise<StartedDatabase> {
   return restartable(`postgres://turnyard@127.0.0.1:${port}/postgres`, () =>
     startProcess(postgresProgram('postgres'), args, /ready to accept connections/, { ...user, lastSignal: 'SIGQUIT' }),
   );
+}
+
+/** A connection that is closed at the end. Most tests need none, so the driver is loaded only here. */
+export async function connectPostgres(url: string) {
+  const { default: pg } = await import('pg');
+  const client = new pg.Client(url);
+  await client.connect();
+  atEnd(() => client.end());
+  return client;
 }
 
 /** A new Redis server on a free port. It saves nothing. */

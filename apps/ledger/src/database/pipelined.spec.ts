@@ -1,7 +1,15 @@
 import { join } from 'node:path';
-import { atEnd, clientOf, scratch, seedPglite, startLedger, startPostgres, testRuntime } from '@turnyard/testing';
+import {
+  atEnd,
+  clientOf,
+  connectPostgres,
+  scratch,
+  seedPglite,
+  startLedger,
+  startPostgres,
+  testRuntime,
+} from '@turnyard/testing';
 import { sql } from 'kysely';
-import pg from 'pg';
 import { openDatabase } from './open';
 import { sendWithNext } from './pipelined';
 
@@ -11,9 +19,7 @@ it('refuses a turn, and stores none of it, if the statement that travels with it
   const reply = JSON.stringify({ usage: { input_tokens: 10, output_tokens: 1 } });
   const record = () => spend.recordUsage({ session: 's', turn: 1, model: 'claude-sonnet-4-5', reply });
   await budgets.setBudget({ period: 'BUDGET_PERIOD_MONTH', limitTokens: 1000 });
-  const database = new pg.Client(url);
-  await database.connect();
-  atEnd(() => database.end());
+  const database = await connectPostgres(url);
   const stored = async () =>
     (await database.query('select (select count(*) from usage)::int as turns, spent_tokens::int from budgets')).rows;
 

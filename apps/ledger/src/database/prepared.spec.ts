@@ -1,5 +1,4 @@
-import { atEnd, clientOf, startLedger, startPostgres } from '@turnyard/testing';
-import pg from 'pg';
+import { clientOf, connectPostgres, startLedger, startPostgres } from '@turnyard/testing';
 
 it('records turns while a newer ledger adds columns to the tables of its prepared statements', async () => {
   const { url } = await startPostgres();
@@ -9,9 +8,7 @@ it('records turns while a newer ledger adds columns to the tables of its prepare
   // A repeat reads the whole of the first record.
   for (const turn of [1, 1]) await record(turn);
 
-  const newer = new pg.Client(url);
-  await newer.connect();
-  atEnd(() => newer.end());
+  const newer = await connectPostgres(url);
   await newer.query('alter table reservations add column later text; alter table usage add column later text');
   for (const turn of [1, 2, 2]) expect((await record(turn)).usage).toMatchObject({ turn, tokens: { input: 10 } });
 });

@@ -1,14 +1,13 @@
 import { usd } from '@turnyard/pricing';
 import {
-  atEnd,
   clientOf,
+  connectPostgres,
   eventually,
   startLedger,
   startPostgres,
   startService,
   TEST_ADMIN_KEY,
 } from '@turnyard/testing';
-import pg from 'pg';
 import { MODEL, pricesFile, replyOf } from './replies.fixture';
 
 let url, env, database, replicas, spend, budgets;
@@ -28,9 +27,7 @@ beforeAll(async () => {
   env = { TURNYARD_PRICES_FILE: pricesFile() };
   replicas = await Promise.all([startReplica(), startReplica()]);
   [{ spend, budgets }] = replicas;
-  database = new pg.Client(url);
-  await database.connect();
-  atEnd(() => database.end());
+  database = await connectPostgres(url);
 });
 
 async function open(session, plan) {

@@ -4,6 +4,7 @@ import { ApprovalState, connect, Outcome } from '@turnyard/sdk';
 import {
   atEnd,
   clientOf,
+  connectPostgres,
   eventually,
   freePort,
   startLedger,
@@ -13,7 +14,6 @@ import {
   TEST_ADMIN_KEY,
 } from '@turnyard/testing';
 import { Redis } from 'ioredis';
-import pg from 'pg';
 import { auditOf, toolsIn } from '../calls/tools.fixture';
 import { startSmtp } from '../outward/servers.fixture';
 import { held, mail } from './approvals.fixture';
@@ -45,9 +45,7 @@ beforeAll(async () => {
   ledger = await startLedger(postgres.url);
   turnyard = clientOf(ledger.address);
   gateways = await Promise.all([startGateway(), startGateway()]);
-  database = new pg.Client(postgres.url);
-  await database.connect();
-  atEnd(() => database.end());
+  database = await connectPostgres(postgres.url);
 });
 
 test('however many people click, each mail goes once through BullMQ, or is rejected and never goes', async () => {
