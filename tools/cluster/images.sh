@@ -13,9 +13,11 @@ declare -A STAND_INS=(
   [haproxy:3.0]=haproxy
   [ubuntu/squid:6.6-24.04_beta]=servers
 )
+OPENSCAD=turnyard-openscad:1
 
 full_name() { [[ $1 == */* ]] && echo "docker.io/$1" || echo "docker.io/library/$1"; }
-buildah() { command buildah --root "$IMAGES/storage" --runroot "$IMAGES/run" "$@"; }
+stored() { command "$1" --root "$IMAGES/storage" --runroot "$IMAGES/run" "${@:2}"; }
+buildah() { stored buildah "$@"; }
 
 # build NAME ARGUMENT...
 build() {
@@ -24,21 +26,22 @@ build() {
     die "cannot build $1: $(tail -n 30 <<<"$log")"
 }
 
-# save DIRECTORY NAME: adds the image to an OCI layout, in which images share their layers.
-save() { buildah push -q --compression-format zstd --compression-level 1 "$(full_name "$2")" "oci:$1:$(full_name "$2")"; }
-
+# import_images NAME...: through one archive, which has each shared layer once and compresses none.
 import_images() {
-  local pid
+  local pid name
   pid=$(init_pid) || die "not running"
-  tar -C "$1" -c . | nsenter --target "$pid" --net --mount --pid ctr --namespace k8s.io images import - >/dev/null
+  stored podman save -q --multi-image-archive $(for name; do full_name "$name"; done) |
+    nsenter --target "$pid" --net --mount --pid ctr --namespace k8s.io images import - >/dev/null
 }
 
 build_debian() {
   local mirror container
   mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: bookworm' | sed -n 1p)
   container=$(buildah from scratch)
-  mmdebstrap --quiet --variant=apt --skip=check/empty --skip=cleanup/apt/lists \
+  # PostgreSQL's JIT and OpenSCAD's preview would bring a third of all the bytes.
+  mmdebstrap --quiet --variant=apt --skip=check/empty --skip=cleanup/apt/lists --aptopt='Acquire::Languages none' \
     --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/'{doc,man,locale}'/*' \
+    --dpkgopt='path-exclude=/usr/lib/*/'{libLLVM,libz3,libgallium,llvmjit,bitcode}'*' \
     trixie "$(buildah mount "$container")" "deb $mirror trixie main"
   buildah commit -q --rm "$container" localhost/debian >/dev/null
 }
@@ -48,16 +51,14 @@ build_stand_ins() {
   recipe=$(cat "$HERE"/images.sh "$HERE"/stand-ins/* "$REPO/examples/spur-gear/Dockerfile" | sha256sum)
   [[ $(cat "$IMAGES/recipe" 2>/dev/null) == "$recipe" ]] && return
   buildah inspect --type image localhost/debian &>/dev/null || build_debian
-  rm -rf "$IMAGES"/{stand-ins,context}
+  rm -rf "$IMAGES/context"
   cp -r "$HERE/stand-ins" "$IMAGES/context"
   cp "$(node -p process.execPath)" "$IMAGES/context/node"
   cp -r "$(dirname "$(realpath "$(command -v npm)")")/.." "$IMAGES/context/npm"
   for name in "${!STAND_INS[@]}"; do
     build "$name" --target "${STAND_INS[$name]}" "$IMAGES/context"
-    save "$IMAGES/stand-ins" "$name"
   done
-  build turnyard-openscad:1 "$REPO/examples/spur-gear"
-  save "$IMAGES/stand-ins" turnyard-openscad:1
+  build $OPENSCAD "$REPO/examples/spur-gear"
   build runsc --target runsc --output "type=local,dest=$IMAGES/runsc" "$IMAGES/context"
   echo "$recipe" >"$IMAGES/recipe"
 }
@@ -65,11 +66,8 @@ build_stand_ins() {
 load() (
   cd "$REPO"
   name=${TURNYARD_TEST_IMAGE:-turnyard:$(node -p 'require("./package.json").version')}
-  layout=$(mktemp -d)
-  trap 'rm -rf "$layout"' EXIT
   deploy/stage "$(dpkg --print-architecture)"
   build "$name" --file deploy/Dockerfile .image
-  save "$layout" "$name"
-  import_images "$layout"
+  import_images "$name"
   echo "loaded $name"
 )

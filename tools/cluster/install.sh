@@ -4,7 +4,7 @@ KUBERNETES=1.34.3
 
 install_tools() {
   local package missing=()
-  for package in containerd runc buildah mmdebstrap iptables conntrack iproute2 openssl curl; do
+  for package in containerd runc buildah podman mmdebstrap iptables conntrack iproute2 openssl curl; do
     [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
   if ((${#missing[@]})); then

@@ -60,7 +60,7 @@ up() {
       setsid -f unshare --net --mount --pid --cgroup --ipc --uts --fork "$DATA/node/init"
   ) </dev/null &>"$LOGS/init.log" 9>&-
   retry 120 run kubectl get serviceaccount default
-  import_images "$IMAGES/stand-ins"
+  import_images "${!STAND_INS[@]}" $OPENSCAD
   run kubectl apply -f "$DATA/node/classes.yaml" >/dev/null
   retry 120 untainted
   retry 120 test -S "/proc/$(init_pid)/root/run/network-policy.sock"

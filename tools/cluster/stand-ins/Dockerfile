@@ -2,7 +2,7 @@
 # variables, stop signal) as the chart relies on.
 
 FROM localhost/debian AS downloads
-RUN apt-get download runsc busybox-static musl && for deb in *.deb; do dpkg -x "$deb" /unpacked; done
+RUN apt-get download runsc busybox-static musl && apt-get clean && for deb in *.deb; do dpkg -x "$deb" /unpacked; done
 RUN mkdir -p /musl/bin /musl/lib && mkdir -m 1777 /musl/tmp \
   && cp /unpacked/usr/bin/busybox /musl/bin/ && cp -L /unpacked/usr/lib/ld-musl-* /musl/lib/ \
   && for applet in $(/musl/bin/busybox --list); do [ -e "/musl/bin/$applet" ] || ln -s busybox "/musl/bin/$applet"; done
