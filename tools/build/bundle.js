@@ -22,6 +22,9 @@ const options = {
   format: 'esm',
   target: 'node26',
   logLevel: 'warning',
+  // V8 keeps a program's source in memory, and most of the Kubernetes client's is comments. Stack traces keep their names.
+  minifyWhitespace: true,
+  lineLimit: 200,
   // These two find files of their own beside their code.
   external: ['@electric-sql/pglite', '@vscode/ripgrep', 'pg-native'],
   banner: {

@@ -9,7 +9,7 @@ const AUDIENCE = 'turnyard';
 const REMEMBER_MS = 10_000;
 
 async function connect() {
-  const { AuthenticationV1Api, KubeConfig } = await import('@kubernetes/client-node');
+  const { AuthenticationV1Api, KubeConfig } = await import('./kubernetes-client');
   const configuration = new KubeConfig();
   // The library's last resort is whatever listens on localhost:8080, which must not be sent a token.
   if (process.env['KUBECONFIG']) configuration.loadFromDefault();
