@@ -17,7 +17,8 @@ sandboxes:
   profiles:
     default: &contract
       image: node:26-trixie
-      cpuRequest: 0.01
+      # Ten times what the services ask for, so that commands do not crawl while another install starts.
+      cpuRequest: 0.1
       memoryMib: 256
       processes: 64
       warm: 2
