@@ -4,12 +4,13 @@ import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { rgPath } from '@vscode/ripgrep';
-import { core, createNamespace, install, kubectl, podExec } from '@turnyard/cluster';
+import { core, createNamespace, install, podExec } from '@turnyard/cluster';
 import { SandboxState } from '@turnyard/sdk';
 import { eventually, scratch } from '@turnyard/testing';
 import { Agent, setGlobalDispatcher } from 'undici';
 import { timeDownloads } from './downloads';
 import { timeFeatures } from './features';
+import { reportIdleSandbox, reportServices } from './footprint';
 import { median, race, report, timeMs } from './measure';
 
 const FILES = 8000;
@@ -35,7 +36,8 @@ const egress = { hosts: [site], addresses: ['10.0.0.0/8', '172.16.0.0/12', '192.
 const online = { image: 'node:26-trixie', cpuRequest: 0.01, warm: 0, egress };
 const release = await install(namespace, { sandboxes: { profiles: { online } } });
 const { turnyard, sandboxNamespace } = release;
-// First, so that the services have compiled their code by the time that sandboxes are timed, as in an install in use.
+await reportServices(release);
+// Early, so that the services have compiled their code by the time that sandboxes are timed, as in an install in use.
 setGlobalDispatcher(new Agent({ connect: release.tls }));
 await timeFeatures({ ...release, tlsName: release.tls.servername }, `https://${release.address}`);
 await turnyard.sandboxes.reset('features');
@@ -140,13 +142,6 @@ const grep = await race(7, {
     assert.match(await call('exec_in_container', { command: `./rg -n '${pattern}' .` }), /createWriteStream/),
 });
 
-const spare = await sandboxIn(SandboxState.SPARE);
-const { pods } = JSON.parse(await kubectl(['get', '--raw', `/api/v1/nodes/${spare.node}/proxy/stats/summary`])) as {
-  pods: { podRef: { name: string }; memory: { workingSetBytes: number } }[];
-};
-const idleBytes = pods.find(({ podRef }) => podRef.name === spare.id)?.memory.workingSetBytes;
-assert(idleBytes);
-
 const coldPod = { name: 'a cold pod, create to Ready', value: start('cold') };
 report({
   what: `no pod to first output, ${FILES} files`,
@@ -177,11 +172,11 @@ report({
   peer: { name: 'rg inside the pod', value: grep.inside },
   atMost: 1 / 8,
 });
-report({ what: "an idle sandbox's working set", unit: 'MiB', ours: idleBytes / 2 ** 20, atMost: 50 });
 
 const serve =
   "require('http').createServer(({ url }, to) => to.end(Buffer.alloc(parseInt(url.slice(1))))).listen(8080)";
 await Promise.all([startPod('site', ['node', '-e', serve]), startPod('direct', ['sleep', 'inf'], 'gvisor')]);
+await reportIdleSandbox(await sandboxIn(SandboxState.SPARE), 'direct');
 const service = { metadata: { name: 'site' }, spec: { clusterIP: 'None', selector: { name: 'site' } } };
 await core.createNamespacedService({ namespace, body: service });
 await turnyard.workspaces.create('online', { profile: 'online' });
