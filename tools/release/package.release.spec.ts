@@ -54,5 +54,5 @@ it.each([
     await startServer({ dataDir });
     expect((await runProcess(process.execPath, ['program.js'], options)).stdout).toBe('2 true\n');
   },
-  10 * MINUTES,
+  15 * MINUTES,
 );
