@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { kubectl, type Release } from '@turnyard/cluster';
 import { SERVICES } from '../faults/install';
 import { report } from './measure';
+import { reportReadyMemory } from './memory';
 
 /** The kubelet's rates are over its last two samples, which are up to 20 s apart. */
 const SETTLE_MS = 45_000;
@@ -19,7 +20,7 @@ export async function reportServices(release: Release): Promise<void> {
     const [metrics = ''] = await release.metrics(name);
     const bytes = /^process_resident_memory_bytes\S* (\d+)/m.exec(metrics)?.[1];
     assert(bytes);
-    report({ what: `memory of ${name}, once ready`, unit: 'MB', ours: Number(bytes) / 1e6, atMost: 150 });
+    reportReadyMemory(name, Number(bytes) / 1e6);
   }
 }
 

@@ -3,7 +3,7 @@ import { cli, runProcess, startServer } from '@turnyard/testing';
 import { SERVICES, startInstall } from '../faults/install';
 import { timeFeatures } from './features';
 import { race, report } from './measure';
-import { residentMb } from './memory';
+import { reportReadyMemory, residentMb } from './memory';
 
 const starts = await race(20, { help: () => cli(['--help']), node: () => runProcess(process.execPath, ['-e', '0']) });
 report({ what: '`turnyard --help`', unit: 'ms', ours: starts.help, atMost: 150 });
@@ -13,5 +13,4 @@ const server = await startServer();
 await timeFeatures(server, `http://${server.httpAddress}`);
 
 const { running } = await startInstall();
-for (const name of SERVICES)
-  report({ what: `memory of ${name}, once ready`, unit: 'MB', ours: residentMb(running[name].pid), atMost: 150 });
+for (const name of SERVICES) reportReadyMemory(name, residentMb(running[name].pid));
