@@ -2,7 +2,8 @@ import { explain } from './database/explain';
 import { isOutdatedPlan } from './database/prepared';
 import type { Database } from './database/tables';
 
-const MOST_IN_A_GROUP = 200;
+/** Larger groups save little more, and move from service to service as one crowd, for which the other cores wait. */
+const MOST_IN_A_GROUP = 48;
 /** A second transaction works while the first waits for the disk or a lock. More would only make the groups smaller. */
 const MOST_RUNNING = 2;
 
