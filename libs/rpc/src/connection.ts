@@ -101,6 +101,15 @@ function delayAfter(error: unknown, attempt: number, method: Method): number | u
   return hasCode(error, 'UNAVAILABLE') && error.cause && method.options.idempotencyLevel ? backoffMs : undefined;
 }
 
+function encodeRequest({ name, requestType }: Method, message: unknown): Buffer {
+  try {
+    return encode(requestType, message);
+  } catch (cause) {
+    const problem = `A field of the request to ${name} has a value that its type cannot hold`;
+    throw new TurnyardError('INVALID_ARGUMENT', `${problem}: ${(cause as Error).message}`, { cause });
+  }
+}
+
 /** One channel to one address. Unary calls share a kept stream; streaming calls are plain gRPC. */
 export function createConnection<Options extends CallOptions | undefined>({
   address,
@@ -162,7 +171,7 @@ export function createConnection<Options extends CallOptions | undefined>({
     const path = pathOf(definition, method);
     const deadlineMs = deadlineMsOf(method) as number;
     return async (message: unknown, options: Options) => {
-      const request = encode(method.requestType, message);
+      const request = encodeRequest(method, message);
       checkLimit('messageBytes', request.length);
       const timeoutMs = Math.ceil(Math.min(options?.timeoutMs ?? deadlineMs, deadlineMs));
       const call = { path, request, token: await token(options), timeoutMs, traceparent: options?.traceparent ?? '' };
@@ -193,6 +202,8 @@ export function createConnection<Options extends CallOptions | undefined>({
   function streaming(definition: Definition, method: Method) {
     const raw = plain(definition, method);
     async function* responses(request: unknown, options: Options) {
+      // The library would report this as a broken connection.
+      if (!method.requestStream) encodeRequest(method, request);
       const { signal, timeoutMs, traceparent } = options ?? {};
       const headers = { authorization: `Bearer ${await token(options)}`, ...(traceparent && { traceparent }) };
       const deadline = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
