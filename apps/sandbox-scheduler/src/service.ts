@@ -34,7 +34,7 @@ export function bindSandboxes(scheduler: Scheduler, driverName: string): Binding
     async resetSandbox({ workspace }, call) {
       await placement.getWorkspace({ workspace }, call);
       const { sandboxes } = await records.listSandboxRecords({ workspace }, call);
-      const death = { cause: 'its workspace was reset', planned: true, told: true };
+      const death = { cause: 'its workspace was reset, rolled back or deleted', planned: true, told: true };
       await Promise.all(sandboxes.map((sandbox) => end(sandbox, death, call)));
       return { sandbox: sandboxes[0]?.id };
     },

@@ -5,7 +5,7 @@ export const sandboxes = {
     status: 'ABORTED',
     retryable: true,
     when: 'The sandbox died: it ran out of memory, a command killed it, or its pod was deleted.',
-    hint: "The workspace's files are intact, and the next command gets a new sandbox. Start background processes again, and avoid the cause that the message names.",
+    hint: "Ending a sandbox changes none of the workspace's files, and the next command gets a new sandbox. Start background processes again, and avoid the cause that the message names.",
   },
   PROCESS_LIMIT_REACHED: {
     status: 'RESOURCE_EXHAUSTED',
