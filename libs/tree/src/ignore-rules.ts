@@ -1,25 +1,23 @@
 import { limits } from '@turnyard/limits';
-import ignore, { type Ignore } from 'ignore';
+import type { Ignore } from 'ignore';
+import { createMatcher, entering, verdictOf, type Layer } from './layers';
 
-export const IGNORE_FILE = '.turnyardignore';
-
-export const isIgnoreFile = (name: string): boolean => name.toLowerCase() === IGNORE_FILE;
-
-/** `ignore` remembers every path that it is asked. */
+/** `ignore` remembers every path that it is asked, and so does this of every directory. */
 const MOST_REMEMBERED = 10_000;
-
-/** The text of a rules file. PowerShell saves UTF-16. */
-export function rulesText(bytes: Buffer): string {
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
-  return new TextDecoder(encoding).decode(bytes);
-}
 
 /** The lines of a rules file that are not comments. */
 export const linesOf = (text: string): string[] => text.split(/\r\n?|\n/).filter((line) => !line.startsWith('#'));
 
+/** With its last slash, and empty for the root. */
+export const directoryOf = (path: string): string => path.slice(0, path.lastIndexOf('/') + 1);
+
+export const decoded = (path: string): string => Buffer.from(path, 'latin1').toString();
+
 /** Files in gitignore's syntax, at any depth. Paths and directories have one character for each byte. */
 export class IgnoreRules {
   readonly #byDirectory = new Map<string, Ignore>();
+  /** What applies in a directory. Undefined if that is ignored. */
+  readonly #layers = new Map<string, Layer[] | undefined>();
   #asked = 0;
 
   constructor(private readonly options: { ignoreCase: boolean }) {}
@@ -29,25 +27,33 @@ export class IgnoreRules {
   }
 
   /** `directory` has its last slash, and is empty for the root. */
-  add(directory: string, text: string): void {
-    const usable = linesOf(text).filter((line) => line.length <= limits.globBytes);
-    this.#byDirectory.set(directory, (this.#byDirectory.get(directory) ?? ignore(this.options)).add(usable));
+  add(directory: string, lines: string[]): void {
+    const usable = lines.filter((line) => line.length <= limits.globBytes);
+    if (usable.length === 0) return;
+    this.#byDirectory.getOrInsert(directory, createMatcher([], this.options.ignoreCase)).add(usable);
+    this.#layers.clear();
+  }
+
+  #layersIn(directory: string): Layer[] | undefined {
+    return this.#layers.getOrInsertComputed(directory, () => {
+      const base = decoded(directory);
+      const above = directory ? this.#layersIn(directoryOf(directory.slice(0, -1))) : [];
+      if (!above || verdictOf(above, base)) return undefined;
+      const matcher = this.#byDirectory.get(directory);
+      return [...(matcher ? [{ base, matcher }] : []), ...entering(above, base)];
+    });
   }
 
   /** True if the path or a directory above it is matched, false if a "!" rule lets it in, and otherwise undefined. */
   verdict(path: string, isDirectory: boolean): boolean | undefined {
-    if (this.isEmpty) return undefined;
-    if (++this.#asked % MOST_REMEMBERED === 0)
-      for (const [directory, rules] of this.#byDirectory)
-        this.#byDirectory.set(directory, ignore(this.options).add(rules));
-    let verdict: boolean | undefined;
-    for (let start = 0; start < path.length; start = path.indexOf('/', start) + 1 || path.length) {
-      const rules = this.#byDirectory.get(path.slice(0, start));
-      if (!rules) continue;
-      const rest = Buffer.from(path.slice(start), 'latin1').toString();
-      const { ignored, unignored } = rules.test(isDirectory ? `${rest}/` : rest);
-      if (ignored || unignored) verdict = ignored;
+    if (this.isEmpty || path === '') return undefined;
+    if (++this.#asked + this.#layers.size > MOST_REMEMBERED) {
+      for (const [directory, matcher] of this.#byDirectory)
+        this.#byDirectory.set(directory, createMatcher([matcher], this.options.ignoreCase));
+      this.#layers.clear();
+      this.#asked = 0;
     }
-    return verdict;
+    const layers = this.#layersIn(directoryOf(path));
+    return !layers || verdictOf(layers, decoded(isDirectory ? `${path}/` : path));
   }
 }

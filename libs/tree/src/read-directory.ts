@@ -3,7 +3,9 @@ import { TurnyardError } from '@turnyard/errors';
 import { Entry_Kind, type Entry } from '@turnyard/proto/gateway/v1/workspaces';
 import { PIECE_BYTES } from './entries';
 import { hold, type Held } from './hold';
-import { IGNORE_FILE, IgnoreRules, isIgnoreFile, rulesText } from './ignore-rules';
+import { rulesAbove } from './rules-above';
+import { savedText } from './saved-text';
+import { IGNORE_FILE, isIgnoreFile } from './withholding-rules';
 
 const { O_NOFOLLOW, O_NONBLOCK } = fs.constants;
 const NOTHING = Buffer.alloc(0);
@@ -50,7 +52,8 @@ function unreadable(what: string, cause: unknown): TurnyardError {
 const isDataDirectory = (directory: Held) =>
   ['token', 'volume/workspaces'].every((name) => fs.existsSync(directory.at(name)));
 
-function* readInside(directory: Held, prefix: string, rules: IgnoreRules): Generator<Entry> {
+function* readInside(directory: Held, prefix: string, above: ReturnType<typeof rulesAbove>): Generator<Entry> {
+  const { rules } = above;
   const listed = fs
     .readdirSync(directory.at(), { withFileTypes: true, encoding: 'buffer' })
     .map((dirent) => ({ dirent, name: dirent.name.toString('latin1') }))
@@ -62,9 +65,9 @@ function* readInside(directory: Held, prefix: string, rules: IgnoreRules): Gener
     try {
       if (isIgnoreFile(name) && dirent.isFile()) {
         const entries = [...readFile(source, path)];
-        rules.add(prefix, rulesText(Buffer.concat(entries.map(({ content }) => content))));
+        rules.add(above.prefix + prefix, savedText(Buffer.concat(entries.map(({ content }) => content))));
         yield* entries;
-      } else if (rules.verdict(prefix + name, dirent.isDirectory())) {
+      } else if (rules.withholds(above.prefix + prefix + name, dirent.isDirectory())) {
         yield { path, kind: Entry_Kind.WITHHELD, content: NOTHING };
       } else if (dirent.isFile()) {
         yield* readFile(source, path);
@@ -80,7 +83,7 @@ function* readInside(directory: Held, prefix: string, rules: IgnoreRules): Gener
           }
           const stats = fs.statSync(inner.at(), { bigint: true });
           yield { path, kind: Entry_Kind.DIRECTORY, ...attributes(stats), content: NOTHING };
-          yield* readInside(inner, `${prefix}${name}/`, rules);
+          yield* readInside(inner, `${prefix}${name}/`, above);
         } finally {
           inner.close();
         }
@@ -96,9 +99,10 @@ export function* readDirectory(path: string): Generator<Entry> {
   let root: Held | undefined;
   try {
     // The system's own, which does not take an empty path for the working directory.
-    root = hold(fs.realpathSync.native(path, 'buffer'));
+    const realPath = fs.realpathSync.native(path, 'buffer');
+    root = hold(realPath);
     if (isDataDirectory(root)) throw new TurnyardError('IMPORT_REFUSED', `${path} holds a Turnyard server's data.`);
-    yield* readInside(root, '', new IgnoreRules({ ignoreCase: true }));
+    yield* readInside(root, '', rulesAbove(realPath));
   } catch (error) {
     throw unreadable(path, error);
   } finally {

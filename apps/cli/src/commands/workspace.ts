@@ -71,16 +71,19 @@ async function create(name: string, { from, tar, git, ref, profile }: CreateFlag
 
 function diff(name: string, range: { from?: number; to?: number }): Promise<void> {
   return withClient(async ({ workspaces }) => {
-    const patch = workspaces.diff(name, range);
+    const leftOut: Withheld[] = [];
+    const patch = workspaces.diff(name, { ...range, onLeftOut: (each) => leftOut.push(each) });
     if (wantsJson()) {
       const bytes = await buffer(patch);
-      return print(isUtf8(bytes) ? { patch: bytes.toString() } : { patchBase64: bytes }, '');
+      const content = isUtf8(bytes) ? { patch: bytes.toString() } : { patchBase64: bytes };
+      return print({ ...content, leftOut: readable(leftOut) }, '');
     }
     // A pipe or a file gets the exact bytes. A terminal must not be driven by what an agent wrote.
     const decoder = process.stdout.isTTY ? new TextDecoder() : undefined;
     for await (const bytes of patch)
       if (!process.stdout.write(decoder ? plain(decoder.decode(bytes, { stream: true })) : bytes))
         await once(process.stdout, 'drain');
+    if (leftOut.length > 0) console.error(plain(listed('Left out', leftOut).trimStart()));
   });
 }
 

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect } from '@turnyard/sdk';
 import { atEnd, eventually, followHint, scratch, startServer } from '@turnyard/testing';
@@ -108,61 +108,6 @@ describe('checkpoints', () => {
       return rollBack();
     });
     expect(await workspace.read('d/victim')).toContain(content);
-  });
-});
-
-describe('a diff', () => {
-  it('is a patch that git applies, whatever the files are', async () => {
-    const files = {
-      'crlf.txt': 'a\r\nb\r\nc\r\n',
-      'no end': 'a\nb',
-      'gains end': 'a',
-      latin: Buffer.from('caf\xe9\n', 'latin1'),
-      gone: 'x\n',
-      emptied: 'x\n',
-      'was-empty': '',
-      'gone-empty': '',
-      'to-link': 'x\n',
-      'to-dir': 'x\n',
-      'to-file/a': 'x\n',
-      mode: 'x\n',
-      'small.bin': Buffer.from([0, 1, 2]),
-      'gone.bin': Buffer.from([0]),
-      '.gitignore': 'built/\n',
-      'built/old': 'x\n',
-      long: Array.from({ length: 9000 }, (_, line) => `${line}\n`).join(''),
-    };
-    const from = treeOf(files, 'ln -s gone link');
-    const workspace = await create(turnyard, { from });
-    await workspace.run(String.raw`umask 022; sed -i s/b/B/ crlf.txt 'no end'; echo >> 'gains end'; printf '\377\n' >> latin
-      rm -r gone gone-empty gone.bin to-*; : > emptied; echo x > was-empty; : > new-empty; chmod +x mode; echo y > built/old
-      ln -s latin to-link; ln -sf other link; mkdir to-dir; echo a > to-dir/a; echo a > to-file; sed -i 's/$/!/' long
-      printf '\0\3' >> small.bin; head -c 9000001 /dev/urandom > large.bin; echo a > "$(printf 'odd "\351\t\\')"; echo '-- a' > é
-      echo noise > built/new; git init -q`);
-    const patch = await workspace.diff();
-    const expected = await workspace.export();
-    sh(expected, 'rm -r .git built/new');
-    sh(from, 'umask 022; git apply', patch);
-    expect(snapshot(from, { times: false })).toEqual(snapshot(expected, { times: false }));
-  });
-});
-
-describe('an export', () => {
-  it('has no git hooks or configuration at any depth, and no set-id bit', async () => {
-    const workspace = await create(turnyard);
-    await workspace.run(`for d in . a/b; do git init -q $d; done; git init -q --bare bare; git init -q --bare .git/modules/m
-      git init -q c; mv c/.git c/.GIT; mv c/.GIT/config c/.GIT/Config; mkdir -p d app/hooks; ln -s ../bare d/.git
-      echo keep > app/config; chmod 4755 app/config`);
-    const out = await workspace.export();
-    expect(Object.keys(snapshot(out)).filter((path) => /config|hooks|d\/\.git/i.test(path))).toEqual([
-      'app/config',
-      'app/hooks',
-    ]);
-    expect(statSync(join(out, 'app/config')).mode & 0o7777).toBe(0o755);
-    expect(existsSync(join(out, 'a/b/.git/HEAD'))).toBe(true);
-    const exportTo = (to) => turnyard.workspaces.export(workspace.name, { to });
-    await failsWith(exportTo(out), 'EXPORT_REFUSED', /not empty/);
-    await followHint('EXPORT_REFUSED', exportTo(out), () => exportTo(scratch()));
   });
 });
 

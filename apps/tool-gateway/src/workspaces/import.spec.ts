@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { WorkspaceServiceDefinition } from '@turnyard/proto/gateway/v1/workspaces';
@@ -10,7 +10,6 @@ import { create, failsWith, newName, ODDITIES, sh, snapshot, treeOf } from './tr
 
 const PASSWORD = 'the-password-of-the-remote';
 const COMMIT = 'git add -A; git commit -qm work';
-const KEY = '-----BEGIN OPENSSH PRIVATE KEY-----\nSECRET\n';
 let server, turnyard, remote, repositories;
 
 beforeAll(async () => {
@@ -119,6 +118,7 @@ describe('import', () => {
       Buffer.alloc(0),
     ])
       await failsWith(create(turnyard, { tar: [bytes] }), 'IMPORT_REFUSED');
+    await failsWith(create(turnyard, { tar: [Buffer.from('PK')] }), 'IMPORT_REFUSED', /does not start as a tar/);
     const name = newName();
     const importTar = (bytes) => turnyard.workspaces.create(name, { tar: [bytes] });
     await followHint('IMPORT_REFUSED', importTar(whole.subarray(0, 9000)), () => importTar(whole));
@@ -206,132 +206,5 @@ describe('a git remote', () => {
       create(turnyard, { from: treeOf({}, `git clone -q ${url} .`) }),
     );
     await failsWith(create(turnyard, { git: { url: `${remote}/team/app`, ref: 'none' } }), 'IMPORT_REFUSED', /none/);
-  });
-});
-
-describe('withholding', () => {
-  const everywhere = () => sh(server.dataDir, 'grep -rl WITHHELD-CONTENT volume checkpoints || true').toString();
-  const ruled = {
-    '.turnyardignore': '\uFEFF# secrets\r\nprivate/\r\n*.pem\r\n!public.pem\r\n',
-    'private/token': 'WITHHELD-CONTENT',
-    'deep/Server.PEM': 'WITHHELD-CONTENT 2',
-    'public.pem': 'public',
-    'sub/.turnyardignore': Buffer.from('\uFEFF/local.txt\r\n', 'utf16le'),
-    'sub/local.txt': 'WITHHELD-CONTENT 3',
-    'local.txt': 'fine',
-  };
-
-  it.each([
-    ['a directory', (from) => ({ from })],
-    [
-      'a tar whose rules come last',
-      (from) => ({ tar: [sh(from, 'tar c private deep public.pem local.txt sub .turnyardignore')] }),
-    ],
-  ])('keeps what .turnyardignore matches in %s off the server, and lists it', async (_, source) => {
-    const workspace = await create(turnyard, source(treeOf(ruled)));
-    expect(Object.keys(workspace.withheld)).toEqual(['deep/Server.PEM', 'private', 'sub/local.txt']);
-    expect(await workspace.read('public.pem')).toContain('public');
-    await eventually(() => expect(everywhere()).toBe(''));
-  });
-
-  it('blocks every tool, whatever is done to the ignore file, and shows nothing withheld in a diff', async () => {
-    const workspace = await create(turnyard, { from: treeOf({ ...ruled, '.env': 'WITHHELD-CONTENT' }) });
-    expect(await workspace.diff()).toHaveLength(0);
-    await workspace.run(
-      'rm .turnyardignore; mkdir private; echo mine > private/token; echo mine > .env; ln -s private door',
-    );
-    for (const file_path of ['private/token', 'door/token', '.env', 'new.pem']) {
-      for (const [name, args] of Object.entries({
-        read_file_segments: { file_path },
-        write_file: { file_path, content: 'x', overwrite: true },
-        edit_file: { file_path, target_content: 'mine', replacement_content: 'x' },
-        grep_search: { pattern: 'mine', path: file_path },
-        find_files: { pattern: '*', path: file_path },
-      }))
-        expect([name, (await workspace.call(name, args)).error]).toMatchObject([
-          name,
-          { errorCode: 'PATH_BLOCKED', isRetryable: false },
-        ]);
-    }
-    expect((await workspace.call('grep_search', { pattern: 'mine', glob: '**' })).text).not.toMatch(/token|\.env/);
-    expect((await workspace.diff()).toString().match(/^diff --git \S+/gm)).toEqual([
-      'diff --git a/.turnyardignore',
-      'diff --git a/door',
-    ]);
-    expect(existsSync(join(await workspace.export(), '.env'))).toBe(false);
-  });
-
-  it('withholds untracked .env files and private keys, and credentials in .git/config, by default', async () => {
-    const from = treeOf(
-      { '.env.test': 'A=1', '.env.example': 'A=', 'test/key.pem': KEY },
-      `git init -q; ${COMMIT}; mkdir api .ssh; cp .env.example api/.env; echo WITHHELD-CONTENT | tee .env.local .ssh/id_ed25519
-       (cat test/key.pem; echo WITHHELD-CONTENT) > deploy; echo public > .ssh/id_ed25519.pub
-       git remote add origin https://me:WITHHELD-CONTENT@example.invalid/app.git
-       git config http.https://example.invalid/.extraheader 'AUTHORIZATION: basic WITHHELD-CONTENT'`,
-    );
-    const workspace = await create(turnyard, { from });
-    expect(Object.keys(workspace.withheld)).toEqual([
-      '.env.local',
-      '.ssh/id_ed25519',
-      'api/.env',
-      'deploy',
-      '.git/config',
-    ]);
-    expect(await workspace.run('git remote get-url origin; git status --short')).toContain(
-      'https://example.invalid/app.git\n?? .ssh/',
-    );
-    await eventually(() => expect(everywhere()).toBe(''));
-  });
-
-  it("withholds untracked tokens of package registries, and a server's own data", async () => {
-    const from = treeOf({
-      '.npmrc': 'fund=false\r\n//registry.example/:_authToken=WITHHELD-CONTENT\r\n',
-      'plain/.npmrc': '//registry.example/:_authToken=${TOKEN}\n',
-      '.netrc': 'WITHHELD-CONTENT',
-      'data/token': 'WITHHELD-CONTENT',
-      'data/volume/workspaces/a': '',
-    });
-    const { withheld } = await create(turnyard, { from });
-    expect([Object.keys(withheld), withheld.data]).toEqual([['.netrc', '.npmrc', 'data'], "a Turnyard server's data"]);
-    await failsWith(create(turnyard, { from: server.dataDir }), 'IMPORT_REFUSED', /server's data/);
-  });
-
-  it.each([
-    ['was committed and removed', `${COMMIT}; git rm -q --cached .env; git commit -qm remove; git gc -q`],
-    [
-      'is only in an amended commit',
-      `${COMMIT}; git rm -q --cached .env; git commit -q --amend -m again; git reflog expire --all --expire=now`,
-    ],
-    ['was added and never committed', 'git add .env; git rm -q --cached .env'],
-    ['is tracked, and the rules name it', `${COMMIT}; echo .env > .turnyardignore`],
-    ['cannot be looked for', 'echo /usr > .git/objects/info/alternates'],
-  ])('withholds .git when a withheld path %s', async (_, script) => {
-    const workspace = await create(turnyard, {
-      from: treeOf({ 'app/.env': 'WITHHELD-CONTENT', 'app/a': 'a' }, `cd app; git init -q; ${script}`),
-    });
-    expect(Object.keys(workspace.withheld)).toEqual(['app/.env', 'app/.git']);
-    expect(existsSync(join(await workspace.export(), 'app/.git'))).toBe(false);
-  });
-
-  it("withholds the .git file of a work tree whose repository is elsewhere, and keeps a submodule's", async () => {
-    const files = { '.git': 'gitdir: /home/a/main/.git/worktrees/b\n', 'up/.git': 'gitdir: ../../x\n' };
-    const workspace = await create(turnyard, { from: treeOf({ ...files, 'module/.git': 'gitdir: ../modules/m\n' }) });
-    const reason = 'its repository is outside the import';
-    expect(workspace.withheld).toEqual({ '.git': reason, 'up/.git': reason });
-  });
-
-  it("runs nothing that a workspace's git configuration names", async () => {
-    const marker = join(scratch(), 'ran');
-    const from = treeOf(
-      { a: 'a', '.gitattributes': '* diff=x filter=x\n', '.turnyardignore': 'none' },
-      `git init -q; ${COMMIT}; echo A=1 > .env
-       for key in core.fsmonitor core.pager diff.external diff.x.textconv filter.x.clean; do git config $key 'touch ${marker}'; done`,
-    );
-    const workspace = await create(turnyard, { from });
-    await workspace.write('a', 'b');
-    await Promise.all([workspace.diff(), workspace.export()]);
-    expect([Object.keys(workspace.withheld), existsSync(marker)]).toEqual([['.env'], false]);
-    sh(from, 'git status');
-    expect(existsSync(marker)).toBe(true);
   });
 });

@@ -79,6 +79,8 @@ export async function* readTar(bytes: AsyncIterable<Buffer>): AsyncGenerator<Ent
     if (totalBytes <= lastMemberEnd) throw new Error('it is cut short');
   } catch (cause) {
     if (cause instanceof TurnyardError) throw cause;
-    throw new TurnyardError('IMPORT_REFUSED', `The tar archive cannot be read: ${(cause as Error).message}`, { cause });
+    const what =
+      lastMemberEnd > 0 ? 'The tar archive cannot be read' : 'This does not start as a tar archive, plain or gzipped';
+    throw new TurnyardError('IMPORT_REFUSED', `${what}: ${(cause as Error).message}`, { cause });
   }
 }

@@ -3,73 +3,29 @@ import { pipeline } from 'node:stream';
 import { createDeflate } from 'node:zlib';
 import { byteString, bytesOf, createPace } from '@turnyard/confine';
 import { limits } from '@turnyard/limits';
-import { IgnoreRules, rulesText } from '@turnyard/tree';
-import { hasSameChunks, sizeOf, type Node } from '../checkpoints/node';
+import { sizeOf, type Node } from '../checkpoints/node';
 import { chunksOf, readChunks } from '../checkpoints/read';
-import { inTreeOrder, type Tree } from '../checkpoints/tree';
+import type { Tree } from '../checkpoints/tree';
 import type { Store } from '../stores/store';
 import type { IsBlocked } from '../workspaces/blocked';
-import { isDotGit } from './git-settings';
+import { inMessages } from './export';
+import { readFormat } from './git-format';
+import { hasSameContent, modeOf, pairsOf, piecesOf, wholeOf, type Pair, type Read } from './pairs';
 import { BINARY_LINE_BYTES, binaryLines, hunksOf, quoted } from './patch';
 
 const MESSAGE_BYTES = 256 * 1024;
 
-/** One file's part of the patch. A side is missing if the file is new or deleted. */
-interface Pair {
-  path: string;
-  before?: Node;
-  after?: Node;
-}
-
-type Read = (nodes: [string, Node | undefined][]) => () => Promise<Buffer>;
-
-const modeOf = ({ kind, mode }: Node) => (kind === 'symlink' ? '120000' : mode & 0o100 ? '100755' : '100644');
-const hasSameContent = (a?: Node, b?: Node) => a && b && a.target === b.target && hasSameChunks(a, b);
 const isSmall = (node?: Node) => sizeOf(node) <= limits.textDiffBytes;
 
-async function* piecesOf(node: Node | undefined, next: () => Promise<Buffer>): AsyncGenerator<Buffer> {
-  if (node?.kind === 'symlink') yield bytesOf(node.target);
-  for (let left = node?.chunks.length ?? 0; left > 0; left--) yield await next();
-}
-
-async function wholeOf(node: Node | undefined, next: () => Promise<Buffer>): Promise<Buffer> {
-  return Buffer.concat(await Array.fromAsync(piecesOf(node, next)));
-}
-
-/** What git ignores would swamp the patch: build output, installed packages. */
-async function gitignoreOf(tree: Tree, read: Read): Promise<IgnoreRules> {
-  const rules = new IgnoreRules({ ignoreCase: false });
-  const files = [...tree.keys()]
-    .filter((path) => /(^|\/)\.gitignore$/.test(path))
-    .map((path): [string, Node] => [path, tree.get(path) as Node])
-    .filter(([, node]) => node.kind === 'file' && sizeOf(node) <= limits.ignoreFileBytes);
-  const next = read(files);
-  for (const [path, node] of files)
-    rules.add(path.slice(0, -'.gitignore'.length), rulesText(await wholeOf(node, next)));
-  return rules;
-}
-
-async function pairsOf({ from, to }: { from: Tree; to: Tree }, isBlocked: IsBlocked, read: Read): Promise<Pair[]> {
-  const ignored = await gitignoreOf(to, read);
-  const leaf = (node?: Node) => (node?.kind === 'directory' ? undefined : node);
-  const pace = createPace();
-  const pairs: Pair[] = [];
-  for (const path of inTreeOrder(new Set([...from.keys(), ...to.keys()]))) {
-    await pace();
-    const [before, after] = [leaf(from.get(path)), leaf(to.get(path))];
-    if (before && after ? hasSameContent(before, after) && modeOf(before) === modeOf(after) : before === after)
-      continue;
-    if (path.split('/').some(isDotGit) || isBlocked(path, false) || (!before && ignored.verdict(path, false))) continue;
-    if (before && after && before.kind !== after.kind) pairs.push({ path, before }, { path, after });
-    else pairs.push({ path, before, after });
-  }
-  return pairs;
-}
-
 /** git's id of a side, without which it applies no binary patch. */
-async function blobId(node: Node | undefined, pieces: AsyncIterable<Buffer> | Buffer[]): Promise<string> {
-  if (!node) return '0'.repeat(40);
-  const hash = createHash('sha1').update(`blob ${sizeOf(node) + node.target.length}\0`);
+async function blobId(
+  algorithm: string,
+  node: Node | undefined,
+  pieces: AsyncIterable<Buffer> | Buffer[],
+): Promise<string> {
+  const hash = createHash(algorithm);
+  if (!node) return hash.digest().fill(0).toString('hex');
+  hash.update(`blob ${sizeOf(node) + node.target.length}\0`);
   for await (const piece of pieces) hash.update(piece);
   return hash.digest('hex');
 }
@@ -90,7 +46,7 @@ async function* literal(
   yield '\n';
 }
 
-async function* patchOf(pairs: Pair[], read: Read): AsyncGenerator<string | Buffer> {
+async function* patchOf(pairs: Pair[], read: Read, algorithm: string): AsyncGenerator<string | Buffer> {
   const isReadWhole = ({ before, after }: Pair) => !hasSameContent(before, after) && isSmall(before) && isSmall(after);
   const next = read(
     pairs.filter(isReadWhole).flatMap(({ path, before, after }): [string, Node | undefined][] => [
@@ -110,7 +66,7 @@ async function* patchOf(pairs: Pair[], read: Read): AsyncGenerator<string | Buff
     const whole = isReadWhole(pair) ? ([await wholeOf(before, next), await wholeOf(after, next)] as const) : undefined;
     const side = (index: 0 | 1, node?: Node) => (whole ? [whole[index]] : piecesOf(node, read([[path, node]])));
     const mode = before && after && modeOf(before) === modeOf(after) ? ` ${modeOf(after)}` : '';
-    yield `index ${await blobId(before, side(0, before))}..${await blobId(after, side(1, after))}${mode}\n`;
+    yield `index ${await blobId(algorithm, before, side(0, before))}..${await blobId(algorithm, after, side(1, after))}${mode}\n`;
     if (!whole || whole.some((content) => content.includes(0))) {
       yield 'GIT binary patch\n';
       yield* literal(after, side(1, after));
@@ -127,10 +83,12 @@ async function* patchOf(pairs: Pair[], read: Read): AsyncGenerator<string | Buff
 /** A patch that `git apply` accepts, in messages. */
 export async function* diff(store: Store, tenant: string, trees: { from: Tree; to: Tree }, isBlocked: IsBlocked) {
   const read: Read = (nodes) => readChunks(store, tenant, chunksOf(nodes));
+  const { pairs, leftOut } = await pairsOf(trees, isBlocked, read);
+  const { algorithm } = await readFormat(store, tenant, trees.from, '.git/config');
   const pace = createPace();
   let pieces: Buffer[] = [];
   let size = 0;
-  for await (const piece of patchOf(await pairsOf(trees, isBlocked, read), read)) {
+  for await (const piece of patchOf(pairs, read, algorithm)) {
     await pace();
     pieces.push(typeof piece === 'string' ? bytesOf(piece) : piece);
     size += piece.length;
@@ -141,4 +99,5 @@ export async function* diff(store: Store, tenant: string, trees: { from: Tree; t
     size = 0;
   }
   if (size > 0) yield { patch: Buffer.concat(pieces) };
+  yield* inMessages(leftOut);
 }

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bytesOf, descend, openFileAt, walk, type Directory } from '@turnyard/confine';
+import { formatOf } from '../export/git-format';
 
 const MOST_READ_BYTES = 16 * 1024 * 1024;
 
@@ -27,13 +28,10 @@ export class Repository {
   /** `gitDirectory` must stay open. `scratch` is a path for a new directory. */
   static async open(gitDirectory: Directory, scratch: string, signal: AbortSignal): Promise<Repository> {
     await refuseWaysOut(gitDirectory);
-    const isSha256 = /objectformat\s*=\s*sha256/i.test((await readStart(gitDirectory, 'config')).toString());
+    const { algorithm } = formatOf((await readStart(gitDirectory, 'config')).toString());
     mkdirSync(join(scratch, 'refs'), { recursive: true });
     writeFileSync(join(scratch, 'HEAD'), 'ref: refs/heads/none\n');
-    writeFileSync(
-      join(scratch, 'config'),
-      isSha256 ? '[core]repositoryformatversion=1\n[extensions]objectformat=sha256\n' : '',
-    );
+    writeFileSync(join(scratch, 'config'), `[core]repositoryformatversion=1\n[extensions]objectformat=${algorithm}\n`);
     writeFileSync(join(scratch, 'shallow'), await readStart(gitDirectory, 'shallow'));
     const held = gitDirectory.cwd.replace('self', String(process.pid));
     const env = {
@@ -43,7 +41,7 @@ export class Repository {
       GIT_OBJECT_DIRECTORY: `${held}/objects`,
       GIT_INDEX_FILE: `${held}/index`,
     };
-    return new Repository(env, isSha256 ? 'sha256' : 'sha1', signal);
+    return new Repository(env, algorithm, signal);
   }
 
   /** Gives each piece of git's output, as a byte string. */

@@ -5,14 +5,22 @@ import { TurnyardError } from '@turnyard/errors';
 import { checkLimit, limits } from '@turnyard/limits';
 import { Entry_Kind, type Entry } from '@turnyard/proto/gateway/v1/workspaces';
 import type { Withholding } from '@turnyard/proto/ledger/v1/placement';
-import { IGNORE_FILE, isIgnoreFile, linesOf, rulesText, secretOf, type Secret } from '@turnyard/tree';
+import {
+  directoryOf,
+  IGNORE_FILE,
+  isIgnoreFile,
+  linesOf,
+  savedText,
+  secretOf,
+  type Secret,
+  type WithholdingRules,
+} from '@turnyard/tree';
 import type { Host } from '../host';
 import { createIsBlocked, rulesOf } from '../workspaces/blocked';
 import { holdsGitUrls, withoutCredentials } from './git-credentials';
 import { readStart, Repository } from './repository';
 
 const BY_RULE = `matched by ${IGNORE_FILE}`;
-const directoryOf = (path: string) => path.slice(0, path.lastIndexOf('/') + 1);
 
 /** Watches an import go by, and then takes out of it what no agent may see. Paths are byte strings. */
 export class Withholder {
@@ -87,7 +95,7 @@ export class Withholder {
     for (const path of this.#ruleFiles) {
       const bytes = await readStart(this.root, path);
       checkLimit('ignoreFileBytes', (totalBytes += bytes.length));
-      const text = rulesText(bytes);
+      const text = savedText(bytes);
       // Passing over such a rule would let in what it names.
       for (const line of linesOf(text))
         checkLimit('globBytes', line.length, `Shorten that line of ${bytesOf(path).toString()}, and import again.`);
@@ -97,7 +105,7 @@ export class Withholder {
   }
 
   /** Withholds the secrets that git does not track, and gives their contents. */
-  async #withholdSecrets(verdict: (path: string) => boolean | undefined, signal: AbortSignal) {
+  async #withholdSecrets(rules: WithholdingRules, signal: AbortSignal) {
     const tracked = new Set<string>();
     for (const workTree of this.#workTrees) {
       if (![...this.#secrets.keys()].some((path) => path.startsWith(workTree))) continue;
@@ -106,7 +114,7 @@ export class Withholder {
     }
     const contents = new Map<string, Buffer>();
     for (const [path, { reason, unlessTracked }] of this.#secrets) {
-      if (verdict(path) !== undefined || (unlessTracked && tracked.has(path))) continue;
+      if (rules.withholds(path, false) || rules.letsIn(path) || (unlessTracked && tracked.has(path))) continue;
       this.#withheld.set(path, reason);
       const content = await readStart(this.root, path, 64 * 1024);
       if (content.length > 0) contents.set(path, content);
@@ -150,13 +158,13 @@ export class Withholder {
     if (!rules.isEmpty) {
       const enter = ({ path }: { path: Buffer }) => !this.#withheld.has(byteString(path));
       for await (const { path, kind } of walk(this.root, { enter, signal }))
-        if (rules.verdict(byteString(path), kind === 'directory')) this.#withheld.set(byteString(path), BY_RULE);
+        if (rules.withholds(byteString(path), kind === 'directory')) this.#withheld.set(byteString(path), BY_RULE);
     }
-    const contents = await this.#withholdSecrets((path) => rules.verdict(path, false), signal);
+    const contents = await this.#withholdSecrets(rules, signal);
     await this.#withholdHistories(files, contents, signal);
     for (const workTree of this.#workTrees)
       if (!(await this.#gitDirectoryOf(workTree)))
-        this.#withheld.set(`${workTree}.git`, 'its repository is outside the import');
+        this.#withheld.set(`${workTree}.git`, 'the path to its repository is absolute, or leaves the import');
     for (const path of this.#withheld.keys()) await this.#inParent(path, remove);
     return { rules: files, paths: listOf(this.#withheld), scrubbed: listOf(await this.#scrubGitFiles()) };
   }

@@ -3,20 +3,26 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { SANDBOX_WORKSPACE } from '@turnyard/confine';
 import { limits } from '@turnyard/limits';
-import { IGNORE_FILE, IgnoreRules, rulesText, secretOf } from '@turnyard/tree';
+import { IGNORE_FILE, rulesAbove, savedText, secretOf, WithholdingRules } from '@turnyard/tree';
 import { readLocalFile } from '../plan/read-file';
 
-/** Undefined if no rule names the file. */
-function isIgnored(directory: string, names: string[]): boolean | undefined {
-  const rules = new IgnoreRules({ ignoreCase: true });
-  const asBytes = (path: string) => Buffer.from(path).toString('latin1');
+const asBytes = (path: string) => Buffer.from(path).toString('latin1');
+
+/** The client withholds, by the repository's rules too. The server lets in, and has only those that are imported. */
+function verdictsOn(directory: string, names: string[]) {
+  const { rules, prefix } = rulesAbove(realpathSync.native(directory, 'buffer'));
+  const imported = new WithholdingRules();
   let above = '';
   for (const name of names) {
     const file = readLocalFile(join(directory, above, IGNORE_FILE), limits.readingFileBytes);
-    if (!('problem' in file)) rules.add(asBytes(above), rulesText(file));
+    if (!('problem' in file)) {
+      rules.add(prefix + asBytes(above), savedText(file));
+      imported.add(asBytes(above), savedText(file));
+    }
     above += `${name}/`;
   }
-  return rules.verdict(asBytes(names.join('/')), false);
+  const path = asBytes(names.join('/'));
+  return { isIgnored: rules.withholds(prefix + path, false), isLetIn: imported.letsIn(path) };
 }
 
 /** A repository above `directory` is not imported, and so does not count. */
@@ -37,11 +43,11 @@ export function readAsWorkspace(directory: string, given: string): Uint8Array | 
   if (inside.split(sep)[0] === '..' || (isAbsolute(given) && !given.startsWith(`${SANDBOX_WORKSPACE}/`)))
     return 'It is outside the workspace.';
   const names = inside.split(sep);
-  const ignored = isIgnored(directory, names);
-  if (ignored) return `${IGNORE_FILE} keeps it out of the workspace.`;
   const read = readLocalFile(path, limits.readingFileBytes);
   if ('problem' in read) return `It ${read.problem} in ${directory}.`;
-  const secret = ignored === undefined && secretOf(names.join('/'), read);
+  const { isIgnored, isLetIn } = verdictsOn(directory, names);
+  if (isIgnored) return `${IGNORE_FILE} keeps it out of the workspace.`;
+  const secret = !isLetIn && secretOf(names.join('/'), read);
   if (!secret || (secret.unlessTracked && isTracked(directory, inside))) return read;
   return `It is withheld from the workspace as ${secret.reason}.`;
 }

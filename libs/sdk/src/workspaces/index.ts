@@ -31,6 +31,15 @@ export interface CreateOptions extends CallOptions {
   onProgress?(progress: { entries: number; sizeBytes: number }): void;
 }
 
+export interface DiffOptions {
+  /** The checkpoint that the patch applies to. */
+  from?: number;
+  /** The checkpoint that it leads to. */
+  to?: number;
+  /** Told of each changed path that the patch leaves out. */
+  onLeftOut?(leftOut: Withheld): void;
+}
+
 async function* importRequests(workspace: string, { from, tar, git, profile }: CreateOptions) {
   yield { workspace, profile, git };
   if (from !== undefined) for await (const entries of inBatches(readDirectory(from))) yield { entries };
@@ -67,9 +76,12 @@ export function workspacesApi(connection: SdkConnection) {
       },
       delete: async (workspace: string): Promise<void> => void (await client.deleteWorkspace({ workspace })),
       /** The bytes of a patch for `git apply`. Default: from the import to the files as they are now. */
-      async *diff(workspace: string, { from, to }: { from?: number; to?: number } = {}): AsyncGenerator<Buffer> {
-        for await (const { patch } of client.diffWorkspace({ workspace, fromCheckpoint: from, toCheckpoint: to }))
-          yield patch;
+      async *diff(workspace: string, { from, to, onLeftOut }: DiffOptions = {}): AsyncGenerator<Buffer> {
+        const request = { workspace, fromCheckpoint: from, toCheckpoint: to };
+        for await (const { patch, leftOut } of client.diffWorkspace(request)) {
+          for (const each of leftOut) onLeftOut?.(each);
+          if (patch.length > 0) yield patch;
+        }
       },
       /** Writes the files into a new or empty directory on this machine, and says what was left out. */
       async export(workspace: string, { to, checkpoint }: { to: string; checkpoint?: number }) {

@@ -1,8 +1,8 @@
 import { SANDBOX_WORKSPACE } from '@turnyard/confine';
 import { TurnyardError } from '@turnyard/errors';
 import { checkLimit } from '@turnyard/limits';
+import { createMatcher, literalGlob } from '@turnyard/tree';
 import { quote, type Scope } from '../scope';
-import { createMatcher, literalGlob } from './gitignore';
 
 const INNERMOST_BRACES = /(?<!\\)\{([^{},]*,[^{}]*)\}/;
 

@@ -1,10 +1,11 @@
 import type { BigIntStats } from 'node:fs';
 import { bytesOf, byteString, createPace, descend, isUnfinished, type Directory, type Kind } from '@turnyard/confine';
 import { limits } from '@turnyard/limits';
+import { entering, verdictOf } from '@turnyard/tree';
 import { LRUCache } from 'lru-cache';
 import { isSettled } from '../../checkpoints/stamp';
 import type { Scope } from '../scope';
-import { entering, isIgnored, keyOf, named, readRules, type Rules } from './gitignore';
+import { keyOf, named, readRules, type Rules } from './gitignore';
 
 /** The directory in which a search starts. */
 export interface Start {
@@ -64,7 +65,7 @@ async function list(scope: Scope, start: Start, directory: Directory, at: Listed
       scope.workspace.isBlocked(base + name, isDirectory)
     )
       entry.left = 'hidden';
-    else if ((isDirectory && isAtLimit) || isIgnored(rules, base + name + (isDirectory ? '/' : '')))
+    else if ((isDirectory && isAtLimit) || verdictOf(rules, base + name + (isDirectory ? '/' : '')))
       entry.left = 'ignored';
     entries.push(entry);
     const pause = pace();

@@ -1,4 +1,4 @@
-import { literalGlob } from './gitignore';
+import { literalGlob } from '@turnyard/tree';
 import type { Listed } from './listing';
 import type { Survey } from './survey';
 

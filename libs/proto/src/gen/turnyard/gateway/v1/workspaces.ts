@@ -236,6 +236,8 @@ export interface DiffWorkspaceRequest {
 export interface DiffWorkspaceResponse {
   /** The next bytes of the patch. No message is sent if nothing differs. */
   patch: Buffer;
+  /** Changed paths outside .git that the patch leaves out, and why. They follow the patch. */
+  leftOut: Withheld[];
 }
 
 export interface ExportWorkspaceRequest {
@@ -1436,13 +1438,16 @@ export const DiffWorkspaceRequest: MessageFns<DiffWorkspaceRequest> = {
 };
 
 function createBaseDiffWorkspaceResponse(): DiffWorkspaceResponse {
-  return { patch: Buffer.alloc(0) };
+  return { patch: Buffer.alloc(0), leftOut: [] };
 }
 
 export const DiffWorkspaceResponse: MessageFns<DiffWorkspaceResponse> = {
   encode(message: DiffWorkspaceResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.patch.length !== 0) {
       writer.uint32(10).bytes(message.patch);
+    }
+    for (const v of message.leftOut) {
+      Withheld.encode(v!, writer.uint32(18).fork()).join();
     }
     return writer;
   },
@@ -1468,6 +1473,14 @@ export const DiffWorkspaceResponse: MessageFns<DiffWorkspaceResponse> = {
             message.patch = Buffer.from(reader.bytes());
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.leftOut.push(Withheld.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1486,6 +1499,7 @@ export const DiffWorkspaceResponse: MessageFns<DiffWorkspaceResponse> = {
   fromPartial(object: DeepPartial<DiffWorkspaceResponse>): DiffWorkspaceResponse {
     const message = createBaseDiffWorkspaceResponse();
     message.patch = object.patch ?? Buffer.alloc(0);
+    message.leftOut = object.leftOut?.map((e) => Withheld.fromPartial(e)) || [];
     return message;
   },
 };
@@ -1976,7 +1990,7 @@ export const WorkspaceServiceDefinition = {
     },
     /**
      * Gives a patch that `git apply` accepts, binary files included. It leaves out .git, withheld paths and new files
-     * that .gitignore lists. CHECKPOINT_NOT_FOUND or CHECKPOINT_CORRUPT.
+     * that .gitignore lists, unless they were only moved. CHECKPOINT_NOT_FOUND or CHECKPOINT_CORRUPT.
      */
     diffWorkspace: {
       name: "DiffWorkspace",
