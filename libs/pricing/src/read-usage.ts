@@ -5,6 +5,7 @@ import type { Tokens } from '@turnyard/proto/ledger/v1/usage';
 import { usd, type Usd } from './money';
 import { tierIn } from './tier';
 import { fieldsOf, nameIn, usageBlockOf, type Json } from './usage-block';
+import { geminiSearches, responsesSearches } from './web-searches';
 
 /** Counts under the names of genai-prices, where the wider includes the narrower: `input_tokens` has the cached ones. */
 export type Counts = Record<string, number | undefined>;
@@ -78,12 +79,14 @@ function anthropicRuns(usage: Json): Run[] {
   return runs;
 }
 
-function runsOf(usage: Json): Run[] {
+function runsOf(usage: Json, events: unknown[], model: string): Run[] {
   const one = (counts: Counts) => [{ model: '', counts }];
-  if ('promptTokenCount' in usage) return one(extract('google', 'default', usage));
+  const searching = (counts: Counts, searches: number) =>
+    one(searches ? { ...counts, web_searches: searches } : counts);
+  if ('promptTokenCount' in usage) return searching(extract('google', 'default', usage), geminiSearches(events, model));
   if ('inputTokens' in usage) return one(extract('aws', 'default', usage));
   if ('prompt_tokens' in usage) return one(chatCounts(usage));
-  if (usage['input_tokens_details']) return one(extract('openai', 'responses', usage));
+  if (usage['input_tokens_details']) return searching(extract('openai', 'responses', usage), responsesSearches(events));
   return 'input_tokens' in usage ? anthropicRuns(usage) : [];
 }
 
@@ -133,7 +136,7 @@ export function readUsage(events: unknown[]): Reported | undefined {
   const { usage, model, replyId, serviceTier } = usageBlockOf(events);
   const rawJson = JSON.stringify(usage);
   checkLimit('usageBytes', Buffer.byteLength(rawJson));
-  const runs = runsOf(usage);
+  const runs = runsOf(usage, events, model);
   if (runs.length === 0) return undefined;
   runs.forEach(checkCounts);
   const first = [usage['iterations']].flat().findIndex((each) => fieldsOf(each)['type'] === 'message');
