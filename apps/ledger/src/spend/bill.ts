@@ -62,6 +62,8 @@ export function billOf(
     reasoning: tokens.reasoning,
     total: tokens.total,
     cost: cost ? decimal(cost.total) : null,
+    // A priced request can come back unpriced, if an unknown model took part. It must not be free in a budget.
+    unpriced_worst: cost ? '0' : (held?.cost ?? '0'),
     cache_miss: decimal(cacheMiss),
     section_names: sections.map(({ name }) => name),
     section_tokens: sections.map((each) => String(each.tokens)),

@@ -1,4 +1,4 @@
-import type { PriceList, Section } from '@turnyard/pricing';
+import { usd, type PriceList, type Section } from '@turnyard/pricing';
 import { UsageState, type Usage } from '@turnyard/proto/ledger/v1/usage';
 import { sql } from 'kysely';
 import type { Database } from '../database/tables';
@@ -55,7 +55,7 @@ async function backgroundOf(tx: Database, turns: EndedTurn[]): Promise<Backgroun
 
 function write(records: UsageRow[], ended: ReservationRow[]) {
   const columns = sql.raw(`tenant, session, workspace, plan, model, labels, turn, request_id, state, time,
-    input, cache_read, cache_write, cache_write_hour, output, reasoning, total, cost, cache_miss,
+    input, cache_read, cache_write, cache_write_hour, output, reasoning, total, cost, unpriced_worst, cache_miss,
     section_names, section_tokens, section_costs, raw_usage, prices`);
   const keys = ended.map(({ tenant, session, turn }) => ({ tenant, session, turn }));
   return sql`
@@ -108,9 +108,8 @@ export async function recordTurns(
     const own = budgets.filter((budget) => covers(budget, turn) && advance(budget, time));
     for (const budget of own) {
       if (ended) count(budget, 'reserved', amountOf(ended), -1);
-      // A priced request can come back unpriced, if an unknown model took part. It must not be free in a budget.
       if (fresh)
-        count(budget, 'spent', { tokens: fresh.row.total, cost: fresh.cost?.total ?? (held && amountOf(held).cost) });
+        count(budget, 'spent', { tokens: fresh.row.total, cost: fresh.cost?.total ?? usd(fresh.row.unpriced_worst) });
     }
     results.push({
       usage: fresh ? usageOf(fresh.row) : await standingOf(tx, turn, held),

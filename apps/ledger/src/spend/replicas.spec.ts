@@ -134,6 +134,21 @@ it('keeps tenants apart, but for the operator who groups by tenant', async () =>
   expect((await other.budgets.listBudgets({})).budgets).toEqual([]);
 });
 
+it("keeps an unpriced turn's worst case in a budget that is set later, folded or not", async () => {
+  const session = await open('advised', 'advised');
+  const { turn, reservation } = await replicas[0].renderer.render({ session });
+  const reply = replyOf({ input: 10 });
+  const advice = { type: 'advisor_message', model: 'home-made', input_tokens: 5, output_tokens: 5 };
+  const usage = { ...reply.usage, iterations: [{ type: 'message', ...reply.usage }, advice] };
+  await replicas[0].sessions.recordReply({ session, turn, replyJson: JSON.stringify({ ...reply, usage }) });
+  const spent = async (scope) => (await budgets.setBudget({ ...scope, limitUsd: '1' })).budget.spentUsd;
+  expect(await spent({ session })).toBe(reservation.costUsd);
+  await folded();
+  expect(await spent({ session })).toBe(reservation.costUsd);
+  expect(await spent({ plan: 'advised', period: 'BUDGET_PERIOD_MONTH' })).toBe(reservation.costUsd);
+  expect((await spend.spend({ session })).total).toMatchObject({ costUsd: undefined, unpricedTurns: 1 });
+});
+
 it('reports the same before and after records are folded, and after prompts and records are pruned', async () => {
   await worstTurn(await open('kept', 'pruned'));
   const reports = (client) =>

@@ -27,6 +27,8 @@ export interface UsageRow extends TurnColumns {
   cache_write_hour: number;
   reasoning: number;
   total: number;
+  /** What budgets count in place of an unknown cost: the worst case that was reserved. Otherwise 0. */
+  unpriced_worst: string;
   cache_miss: string;
   section_names: string[];
   section_tokens: string[];

@@ -43,6 +43,7 @@ create table usage (
   time timestamptz not null,
   ${tokens},
   cost numeric,
+  unpriced_worst numeric not null default 0,
   cache_miss numeric not null,
   section_names text[] not null,
   section_tokens bigint[] not null,
@@ -67,6 +68,7 @@ create table spend_totals (
   unpriced bigint not null,
   ${tokens},
   cost numeric not null,
+  unpriced_worst numeric not null,
   cache_miss numeric not null,
   primary key (tenant, key)
 ) with (fillfactor = 80);
@@ -75,13 +77,14 @@ create index on spend_totals (tenant, session) where grain = 'session';
 
 create view usage_facts as
 select id, ${dimensions}, request_id, '' as section, 1 as turns, (cost is null)::int as unpriced,
-  input, cache_read, cache_write, cache_write_hour, output, reasoning, total, coalesce(cost, 0) as cost, cache_miss
+  input, cache_read, cache_write, cache_write_hour, output, reasoning, total, coalesce(cost, 0) as cost, cache_miss,
+  unpriced_worst
 from usage;
 
 create view section_facts as
 select id, ${dimensions}, request_id, section collate "C", 1 as turns, (cost is null)::int as unpriced,
   0 as input, 0 as cache_read, 0 as cache_write, 0 as cache_write_hour, 0 as output, 0 as reasoning,
-  tokens as total, share as cost, 0 as cache_miss
+  tokens as total, share as cost, 0 as cache_miss, 0 as unpriced_worst
 from usage, unnest(section_names, section_tokens, section_costs) as part (section, tokens, share);
 
 create view reservation_facts as

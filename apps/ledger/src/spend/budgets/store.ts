@@ -43,7 +43,8 @@ export async function putBudget(tx: Database, scope: Scope, limits: Limits, set_
   await stopTurns(tx);
   const first_day = firstDayOf(scope.period, new Date());
   const { rows } = await sql<Pick<BudgetRow, 'spent_tokens' | 'spent_usd' | 'reserved_tokens' | 'reserved_usd'>>`
-    select coalesce(sum(total), 0)::bigint as spent_tokens, trim_scale(coalesce(sum(cost), 0)) as spent_usd,
+    select coalesce(sum(total), 0)::bigint as spent_tokens,
+      trim_scale(coalesce(sum(cost + unpriced_worst), 0)) as spent_usd,
       coalesce(sum(reserved_tokens), 0)::bigint as reserved_tokens, trim_scale(coalesce(sum(reserved), 0)) as reserved_usd
     from ${factsOf(scope.session ? 'session' : 'day', { ...scope, firstDay: first_day })}
   `.execute(tx);

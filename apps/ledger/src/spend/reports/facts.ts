@@ -30,7 +30,7 @@ export const counts = [
   'reasoning',
   'total',
 ] as const;
-export const measures = [...counts, 'cost', 'cache_miss'];
+export const measures = [...counts, 'cost', 'cache_miss', 'unpriced_worst'];
 
 /** Picks records by their key, whatever the planner believes about the size of the queue. */
 export const among = (ids: string): RawBuilder<unknown> => sql.raw(`id = any(array(select id from ${ids}))`);
