@@ -1,3 +1,4 @@
+import { hasCode } from '@turnyard/errors';
 import type { Memory, MemoryKind, Remembered, Turnyard } from '@turnyard/sdk';
 import { InvalidArgumentError, type Command } from 'commander';
 import { isPlanFile, wholeNumber } from '../arguments';
@@ -21,12 +22,26 @@ function notList(text: string): string {
   return text;
 }
 
-/** Runs `work` for the plan that `--plan` gives by name, or by its file, which is stored so that notes can come before a first run. */
-const withPlan = ({ plan }: Options, work: (turnyard: Turnyard, plan: string | undefined) => Promise<void>) =>
+/**
+ * Runs `work` for the plan that `--plan` gives by name or by its file. A file gives only its name, but work that `adds`
+ * stores it if there is no such plan, so that notes can come before a first run.
+ */
+const withPlan = (
+  { plan, adds }: Options & { adds?: boolean },
+  work: (turnyard: Turnyard, plan: string | undefined) => Promise<void>,
+) =>
   withClient(async (turnyard) => {
     if (!plan || !isPlanFile(plan)) return work(turnyard, plan);
-    const source = await (await import('@turnyard/prompt')).readPlanFile(plan);
-    return work(turnyard, (await turnyard.plans.putPlan({ source })).name);
+    const { loadPlan, readPlanFile } = await import('@turnyard/prompt');
+    const source = await readPlanFile(plan);
+    const { name } = loadPlan(source);
+    try {
+      await work(turnyard, name);
+    } catch (error) {
+      if (!adds || !hasCode(error, 'PLAN_NOT_FOUND')) throw error;
+      await turnyard.plans.putPlan({ source });
+      await work(turnyard, name);
+    }
   });
 
 const printKept = (what: string, kept: Remembered) =>
@@ -73,7 +88,7 @@ export function addKnowledge(program: Command): void {
         const { link: links, file: files, pin: isPinned, deadEnd: isDeadEnd, supersedes } = options;
         if (text === undefined && (links ?? files ?? isPinned ?? isDeadEnd ?? supersedes))
           command.error("error: missing the note's text");
-        return withPlan(options, async (turnyard, plan) => {
+        return withPlan({ ...options, adds: text !== undefined }, async (turnyard, plan) => {
           if (text === undefined) return list(turnyard, plan, 'MEMORY_KIND_NOTE', options);
           printKept(
             'note',
@@ -92,7 +107,7 @@ export function addKnowledge(program: Command): void {
       const { link: links, file: files, close } = options;
       if ((links ?? files) && (close || text === undefined))
         command.error('error: --link and --file go with the text of a new bug');
-      return withPlan(options, async (turnyard, plan) => {
+      return withPlan({ ...options, adds: text !== undefined && !close }, async (turnyard, plan) => {
         if (close) {
           const closed = await turnyard.knowledge.closeBug({ plan, number: close, resolution: text });
           print(closed, `Bug #${close} of plan ${closed.plan} ${closed.isRepeat ? 'was already' : 'is'} closed.`);
