@@ -76,12 +76,12 @@ function stageOf(plan: Plan | undefined, request: CreateSessionRequest): Stage |
 
 function budgetsOf(plan: Plan | undefined, { budgetTokens, budgetUsd }: CreateSessionRequest) {
   const session = {
-    tokens: budgetTokens || plan?.budgets.session?.tokens,
+    tokens: budgetTokens ?? plan?.budgets.session?.tokens,
     usd: budgetUsd || plan?.budgets.session?.usd,
   };
   const ofPlan = plan?.budgets.plan;
   return {
-    session: session.tokens || session.usd ? session : undefined,
+    session: session.tokens !== undefined || session.usd ? session : undefined,
     plan: ofPlan && { ...ofPlan, period: ofPlan.per },
   };
 }

@@ -211,6 +211,11 @@ describe('a budget', () => {
     expect(turn).toBe(5);
   });
 
+  it('of no tokens refuses the first turn', async () => {
+    const session = await sessionOn(turnyard, { budgetTokens: 0 });
+    await expect(session.render()).rejects.toMatchObject(refused('BUDGET_EXCEEDED', 'is 0 tokens'));
+  });
+
   it('in money is refused up front on a model with no price', async () => {
     const unknown = { model: 'claude-home-made', plan: 'capped' };
     const session = await followHint('MODEL_UNPRICED', sessionOn(turnyard, { ...unknown, budgetUsd: '1' }), () =>

@@ -52,8 +52,10 @@ export interface CreateSessionRequest {
     | undefined;
   /** Have the session's model write the summary of history that must go. Default: it is computed from the record. */
   modelWritesSummary: boolean;
-  /** The most tokens that the session may use, in and out. */
-  budgetTokens: number;
+  /** The most tokens that the session may use, in and out. 0 allows none. */
+  budgetTokens?:
+    | number
+    | undefined;
   /** The most that the session may cost, in US dollars, as a decimal such as "2.50". */
   budgetUsd: string;
   /** The client's own, for spend reports. */
@@ -112,7 +114,7 @@ function createBaseCreateSessionRequest(): CreateSessionRequest {
     capBytes: 0,
     keepResults: undefined,
     modelWritesSummary: false,
-    budgetTokens: 0,
+    budgetTokens: undefined,
     budgetUsd: "",
     labels: {},
     messages: [],
@@ -178,7 +180,7 @@ export const CreateSessionRequest: MessageFns<CreateSessionRequest> = {
     if (message.modelWritesSummary !== false) {
       writer.uint32(152).bool(message.modelWritesSummary);
     }
-    if (message.budgetTokens !== 0) {
+    if (message.budgetTokens !== undefined) {
       writer.uint32(160).uint64(message.budgetTokens);
     }
     if (message.budgetUsd !== "") {
@@ -440,7 +442,7 @@ export const CreateSessionRequest: MessageFns<CreateSessionRequest> = {
     message.capBytes = object.capBytes ?? 0;
     message.keepResults = object.keepResults ?? undefined;
     message.modelWritesSummary = object.modelWritesSummary ?? false;
-    message.budgetTokens = object.budgetTokens ?? 0;
+    message.budgetTokens = object.budgetTokens ?? undefined;
     message.budgetUsd = object.budgetUsd ?? "";
     message.labels = (globalThis.Object.entries(object.labels ?? {}) as [string, string][]).reduce(
       (acc: { [key: string]: string }, [key, value]: [string, string]) => {
