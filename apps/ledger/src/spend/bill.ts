@@ -51,6 +51,7 @@ export function billOf(
   const { sections, cacheMiss } = attribute(held?.sections.length ? held.sections : WHOLE_PROMPT, before, tokens, cost);
   const row: UsageRow = {
     request_id: turn.requestId ?? '',
+    reply_id: (turn.turn && turn.reported?.replyId) || '',
     ...columnsOf(turn),
     state,
     time,

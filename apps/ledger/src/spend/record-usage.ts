@@ -34,6 +34,19 @@ export async function findAccount(
   return found;
 }
 
+/** The turn that is recorded with this reply, or 0. It reads through the session, so that turns need no further index. */
+async function turnWithReply(db: Database, { tenant, session }: Account, reply_id: string): Promise<number> {
+  const found = await db
+    .selectFrom('usage')
+    .select('turn')
+    .where((where) => where.and({ tenant, session, reply_id }))
+    .where('turn', '>', 0)
+    .orderBy('turn', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  return found?.turn ?? 0;
+}
+
 async function turnOf(db: Database, request: RecordUsageRequest, caller: Principal): Promise<EndedTurn> {
   const { turn } = request;
   const session = request.session || caller.session;
@@ -58,6 +71,7 @@ async function turnOf(db: Database, request: RecordUsageRequest, caller: Princip
   if (!model) throw invalid('The reply names no model. Give the model.');
   const labels = { ...known?.labels, ...request.labels };
   checkNames(labels, session, request.plan, model, request.provider, request.requestId);
+  const repeated = known && !turn && !request.requestId ? await turnWithReply(db, known, requestId) : 0;
   return {
     tenant: caller.tenant,
     session,
@@ -66,8 +80,8 @@ async function turnOf(db: Database, request: RecordUsageRequest, caller: Princip
     provider: request.provider || (asked?.provider ?? ''),
     model,
     labels,
-    turn,
-    requestId,
+    turn: repeated || turn,
+    requestId: repeated ? '' : requestId,
     reported,
     serviceTier: request.batch ? 'batch' : undefined,
   };

@@ -54,7 +54,7 @@ async function backgroundOf(tx: Database, turns: EndedTurn[]): Promise<Backgroun
 }
 
 function write(records: UsageRow[], ended: ReservationRow[]) {
-  const columns = sql.raw(`tenant, session, workspace, plan, model, labels, turn, request_id, state, time,
+  const columns = sql.raw(`tenant, session, workspace, plan, model, labels, turn, request_id, reply_id, state, time,
     input, cache_read, cache_write, cache_write_hour, output, reasoning, total, cost, unpriced_worst, cache_miss,
     section_names, section_tokens, section_costs, raw_usage, prices`);
   const keys = ended.map(({ tenant, session, turn }) => ({ tenant, session, turn }));

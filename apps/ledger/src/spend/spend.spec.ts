@@ -41,6 +41,15 @@ describe('usage without a rendered prompt', () => {
     expect(await server.metrics()).toMatch(/^turnyard_turns_total\{.*"claude-test"\} 1$/m);
   });
 
+  it("counts a reply once that was also recorded as a session's turn", async () => {
+    const session = await sessionOn(turnyard);
+    const reply = replyOf({ input: 10 });
+    const { usage } = await session.record(await session.render(), reply);
+    expect(await record({}, { reply: JSON.stringify(reply), session: session.id })).toEqual(usage);
+    await record({ input: 1 }, { session: session.id });
+    expect(await totalOf({ session: session.id })).toMatchObject({ turns: 2, tokens: { total: 11 } });
+  });
+
   it('adds up exactly where floats would not', async () => {
     await Promise.all(Array.from({ length: 30 }, () => record({ read: 1 }, { plan: 'tiny' })));
     expect((await totalOf({ plan: 'tiny' })).costUsd).toBe('0.000009');

@@ -21,6 +21,8 @@ export interface ReservationRow extends TurnColumns {
 /** Written once and never changed. */
 export interface UsageRow extends TurnColumns {
   request_id: string;
+  /** The id of a turn's reply, by which it is known if it comes again without its turn. */
+  reply_id: string;
   state: UsageState;
   cache_read: number;
   cache_write: number;

@@ -39,6 +39,7 @@ create table usage (
   ${account},
   turn integer not null,
   request_id ${name},
+  reply_id ${name} default '',
   state text not null,
   time timestamptz not null,
   ${tokens},
