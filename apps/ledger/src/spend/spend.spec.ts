@@ -87,13 +87,14 @@ describe('usage without a rendered prompt', () => {
     [{ labels: { a: 'x'.repeat(limits.spendNameBytes + 1) } }, refused('LIMIT_EXCEEDED')],
   ])('names what is wrong with %j', (request, error) => expect(record({}, request)).rejects.toMatchObject(error));
 
-  it('is recorded from a file of events by the CLI', async () => {
+  it.each(['utf8', 'utf16le'])('is recorded from a file of events in %s by the CLI', async (encoding) => {
     const events = [
       { message: replyOf({ input: 1000 }) },
       { usage: { output_tokens: 7 } },
       { usage: { output_tokens: 12 } },
     ];
-    const input = events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join('');
+    const text = events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join('');
+    const input = Buffer.from(`\uFEFF${text}`, encoding);
     const { stdout } = await server.cli(['spend', 'record', '-', '--label', 'team=a'], { input });
     expect(stdout).toBe('Recorded 1,012 tokens of claude-test: $0.003180\n');
   });
