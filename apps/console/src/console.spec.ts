@@ -175,6 +175,14 @@ it("shows a session's turns, envelopes, exact prompt and costs", async () => {
   await eventually(async () => expect(await page.locator('canvas').evaluate(paintedShare)).toBeGreaterThan(0.03));
 });
 
+it('tells a cost that is not reported from one with no price', async () => {
+  const waiting = await turnyard.startSession({ model: 'claude-sonnet-4-5', messages: [{ text: 'Go.' }] });
+  await waiting.render();
+  await page.getByRole('link', { name: 'Sessions' }).click();
+  await page.getByRole('link', { name: waiting.id }).click();
+  await shows(page.locator('.totals'), 'not reported');
+});
+
 it("shows notes and bugs, and a workspace's diff", async () => {
   await page.getByRole('link', { name: 'Notes and bugs', exact: true }).click();
   for (const text of [`A note ${MARKUP}`, 'A bug']) await shows(page.locator('main'), text);

@@ -31,8 +31,9 @@ function CostChart({ usages }: { usages: Usage[] }) {
 
 function Totals({ of: { total } }: { of: Reply<'spend'> }) {
   const { total: tokens = 0, output = 0, cacheRead = 0 } = total?.tokens ?? {};
+  const cost = total?.turns === 0 && total.unreportedTurns > 0 ? 'not reported' : money(total?.costUsd);
   const figures = {
-    Cost: money(total?.costUsd) + (total?.costUsd && total.unpricedTurns + total.unreportedTurns > 0 ? ' so far' : ''),
+    Cost: cost + (total?.costUsd && total.unpricedTurns + total.unreportedTurns > 0 ? ' so far' : ''),
     Turns: count(total?.turns ?? 0),
     Tokens: count(tokens),
     'Input from cache': `${Math.round((100 * cacheRead) / (tokens - output || 1))}%`,
