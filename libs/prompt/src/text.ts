@@ -1,11 +1,12 @@
+import { savedText } from '@turnyard/tree';
+
 /** Text without what only says how it was saved: a byte order mark, and carriage returns at the ends of lines. */
 export const unixText = (text: string): string => text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
 
-/** Nothing if the bytes are not text: UTF-8, or UTF-16 with its mark, as PowerShell saves it. */
+/** Nothing if the bytes are not text. */
 export function decodeText(bytes: Uint8Array): string | undefined {
-  const encoding = { '255,254': 'utf-16le', '254,255': 'utf-16be' }[bytes.subarray(0, 2).join()];
   try {
-    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    const text = savedText(bytes, { fatal: true });
     return text.includes('\0') ? undefined : unixText(text);
   } catch {
     return undefined;

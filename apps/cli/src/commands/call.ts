@@ -17,12 +17,12 @@ interface Options {
 
 type Request = Parameters<Turnyard['tools']['call']>[0];
 
-/** As it was saved: in UTF-8, or in UTF-16 with its mark. Bytes that are neither would reach a file as U+FFFD. */
+/** Bytes that are not text would reach a file as U+FFFD. */
 async function readArguments(): Promise<string> {
   const bytes = await buffer(process.stdin);
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+  const { savedText } = await import('@turnyard/tree');
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return savedText(bytes, { fatal: true });
   } catch {
     throw new TurnyardError('INVALID_ARGUMENT', 'The arguments on standard input are not UTF-8 text.', {
       hint: 'Save them as UTF-8.',

@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { formatUsd, TurnyardError } from '@turnyard/sdk';
+import { savedText } from '@turnyard/tree';
 import { withClient } from '../client';
 import { print, table } from '../output';
 import { count } from './report';
@@ -20,9 +21,7 @@ export async function record(file: string, { label: labels, ...options }: Record
   const bytes = await buffer(file === '-' ? process.stdin : createReadStream(file)).catch((cause: Error) => {
     throw new TurnyardError('INVALID_ARGUMENT', `The reply cannot be read: ${cause.message}`);
   });
-  // PowerShell saves UTF-16. Decoding is lenient, since a stream that broke can end inside a character.
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
-  const reply = new TextDecoder(encoding).decode(bytes);
+  const reply = savedText(bytes);
   const { usage } = await withClient(({ spend }) => spend.recordUsage({ ...options, labels, reply }));
   print(usage, `Recorded ${count(usage?.tokens?.total ?? 0)} tokens of ${usage?.model}: ${formatUsd(usage?.costUsd)}`);
 }

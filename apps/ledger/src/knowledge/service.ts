@@ -34,7 +34,7 @@ export function createKnowledge({ db }: Ledger): Subject {
       );
     if (!plans[0])
       throw new TurnyardError('PLAN_NOT_FOUND', 'There is no plan yet.', {
-        hint: 'Store one with PutPlan, or give the CLI its file: --plan FILE.',
+        hint: 'Store one with PutPlan, or write a first note with its file: turnyard note TEXT --plan FILE.',
       });
     return plans[0].key;
   }
