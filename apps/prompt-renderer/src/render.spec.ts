@@ -124,6 +124,7 @@ describe.each(ENGINES)('turns on %s', (engine) => {
       { type: 'message_start', message: { ...JSON.parse(replyOf([])), stop_reason: null } },
       { type: 'content_block_start', index: 0, content_block: { type: 'text', text: 'Hal' } },
     );
+    const ended = broken + events({ type: 'message_delta', delta: { stop_reason: 'end_turn' } });
     const second = { ...(await api.render(session)), replyJson: broken };
     const third = await followHint('INVALID_REPLY', api.sessions.recordReply(second), async ({ remediationHint }) => {
       expect(remediationHint).toMatch(/FailTurn.*render again/);
@@ -132,12 +133,12 @@ describe.each(ENGINES)('turns on %s', (engine) => {
     });
     await api.sessions.failTurn({ ...third, replyJson: '<html>', mayBeBilled: true });
     expect(await usageOf(session)).toMatchObject([
-      { turn: 2, state: 'USAGE_STATE_BROKEN' },
+      { turn: 2, state: 'USAGE_STATE_UNREPORTED' },
       { turn: 3, state: 'USAGE_STATE_UNREPORTED' },
     ]);
     expect(await api.render(session)).toMatchObject({ turn: 4, sha256: first.sha256 });
-    for (let repeat = 0; repeat < 2; repeat++) await api.sessions.failTurn({ session, turn: 3, replyJson: broken });
-    expect(await usageOf(session)).toMatchObject([{ turn: 2 }, { turn: 3, state: 'USAGE_STATE_BROKEN' }, { turn: 4 }]);
+    for (let repeat = 0; repeat < 2; repeat++) await api.sessions.failTurn({ session, turn: 3, replyJson: ended });
+    expect((await usageOf(session)).filter(({ turn }) => turn === 3)).toMatchObject([{ state: 'USAGE_STATE_BROKEN' }]);
     expect(await api.sessions.getSession({ session })).toMatchObject({ awaitsReply: true });
   });
 

@@ -1,6 +1,6 @@
 export { cacheSeconds, bindsReasoning, isOpenAiModel, providerOf } from './models';
 export type { Format, Parameters, Piece, Role, ToolSchema } from './format';
 export { argumentsOf, isObject, toJson } from './json';
-export { formats, parseReply, providerNames, type ProviderName } from './providers';
+export { formats, parseReply, progressOf, providerNames, type ProviderName } from './providers';
 export { completeParameters } from './parameters';
 export { readableRequest } from './readable';

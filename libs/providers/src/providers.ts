@@ -1,5 +1,5 @@
 import { TurnyardError } from '@turnyard/errors';
-import type { Reply } from '@turnyard/proto/ledger/v1/transcript';
+import { StopReason, type Reply } from '@turnyard/proto/ledger/v1/transcript';
 import { z } from 'zod';
 import { anthropic } from './anthropic/request';
 import type { Format } from './format';
@@ -28,5 +28,16 @@ export function parseReply(provider: ProviderName, raw: unknown, turn: number): 
     const [{ path, message }] = error.issues as [z.core.$ZodIssue];
     const where = path.length > 0 ? ` at ${z.core.toDotPath(path)}` : '';
     throw new TurnyardError('INVALID_REPLY', `This is not a reply in the ${provider} format${where}: ${message}.`);
+  }
+}
+
+/** How much of a reply arrived. Until the provider has ended it, its usage is a running count. */
+export function progressOf(provider: ProviderName, raw: unknown): 'none' | 'begun' | 'ended' {
+  try {
+    const { stopReason } = formats[provider].parse(raw, String);
+    return stopReason === StopReason.UNSPECIFIED ? 'begun' : 'ended';
+  } catch (error) {
+    if (error instanceof z.ZodError) return 'none';
+    throw error;
   }
 }

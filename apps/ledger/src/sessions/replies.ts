@@ -1,10 +1,10 @@
 import { hasCode, TurnyardError } from '@turnyard/errors';
 import { checkLimit } from '@turnyard/limits';
-import { eventsOf, readUsage } from '@turnyard/pricing';
+import { eventsOf, readUsage, type Reported } from '@turnyard/pricing';
 import type { FailTurnRequest, RecordedReply, RecordReplyRequest } from '@turnyard/proto/ledger/v1/sessions';
 import { StopReason, TranscriptEntry, type Reply } from '@turnyard/proto/ledger/v1/transcript';
 import type { Usage } from '@turnyard/proto/ledger/v1/usage';
-import { parseReply, type ProviderName } from '@turnyard/providers';
+import { parseReply, progressOf, type ProviderName } from '@turnyard/providers';
 import { sql } from 'kysely';
 import type { Databases } from '../database/open';
 import { sendWithNext } from '../database/pipelined';
@@ -81,12 +81,18 @@ async function read(tx: Database, row: SessionRow, { turn, events, isStream }: A
   return { row, turn, reported, reply, isNew, slot: REPLY_SLOT, entry: encodeEntry({ reply }) };
 }
 
+function split(replyJson: string): Pick<Arrived, 'events' | 'isStream'> {
+  const events = eventsOf(replyJson);
+  return { events, isStream: events.length !== 1 || !replyJson.trimStart().startsWith('{') };
+}
+
 /** What broke may be no JSON at all, such as a proxy's error page, and the turn must still be closed. */
-function usageIn(partial: string) {
+function readPartial(partial: string): { raw?: unknown; usage?: Reported } {
   try {
-    return readUsage(eventsOf(partial));
+    const { events, isStream } = split(partial);
+    return { raw: isStream ? events : events[0], usage: readUsage(events) };
   } catch (error) {
-    if (hasCode(error, 'INVALID_ARGUMENT')) return undefined;
+    if (hasCode(error, 'INVALID_ARGUMENT')) return {};
     throw error;
   }
 }
@@ -129,9 +135,7 @@ export function createReplies({ db, byKey }: Databases, meter: Meter) {
   );
 
   async function recordReply({ session, turn, replyJson }: RecordReplyRequest, reach: Reach): Promise<RecordedReply> {
-    const events = eventsOf(replyJson);
-    const isStream = events.length !== 1 || !replyJson.trimStart().startsWith('{');
-    const { answer, committed } = await record({ reach, session, turn, events, isStream });
+    const { answer, committed } = await record({ reach, session, turn, ...split(replyJson) });
     committed();
     return answer;
   }
@@ -140,16 +144,19 @@ export function createReplies({ db, byKey }: Databases, meter: Meter) {
     { session, turn, replyJson, mayBeBilled }: FailTurnRequest,
     reach: Reach,
   ): Promise<{ usage?: Usage }> {
-    const reported = usageIn(replyJson);
+    const { raw, usage } = readPartial(replyJson);
     const settled = await db.transaction().execute(async (tx) => {
       const row = await getSession(tx, reach, session, 'lock');
+      const progress = progressOf(row.provider as ProviderName, raw);
+      // Anthropic's stream says "1 output token" until its end, and Gemini's counts lag behind what is billed.
+      const reported = progress === 'ended' ? usage : undefined;
       if (awaits(row, turn))
         await tx.updateTable('sessions').set({ awaits_reply: false }).where('key', '=', row.key).execute();
       else if (turn < 1 || turn > row.turn || (await storedReply(tx, row, turn)))
         throw wrongTurn(row, turn, 'has a reply');
       // A turn that has failed already may still have usage to count.
       else if (!reported) return undefined;
-      if (mayBeBilled && !reported) return undefined;
+      if (!reported && (mayBeBilled || usage || progress !== 'none')) return undefined;
       const [settled] = await meter.recordTurns(tx, [{ ...accountOf(row), turn, reported, failed: true }]);
       await warnOnce(tx, row, settled?.warning);
       return settled;

@@ -210,11 +210,14 @@ export interface FailTurnRequest {
   session: string;
   /** The turn that Render gave. */
   turn: number;
-  /** What arrived of a broken reply, as in RecordReplyRequest. Its usage is recorded. */
+  /**
+   * What arrived of a broken reply, as in RecordReplyRequest. Its usage is recorded if the provider ended the reply.
+   * A reply that began and has no final usage leaves the turn reserved, and it shows as unreported.
+   */
   replyJson: string;
   /**
-   * The provider may have billed the request. If reply_json has no usage, the turn stays reserved and shows as
-   * unreported. Without this, its reservation is released.
+   * The provider may have billed the request, so the turn stays reserved even if no reply began. Without this, such a
+   * turn's reservation is released.
    */
   mayBeBilled: boolean;
 }
