@@ -23,6 +23,8 @@ export interface Piece {
 /** What a format reads from a reply. */
 export interface ParsedReply extends Pick<Reply, 'text' | 'calls' | 'stopReason' | 'hasReasoning'> {
   native: unknown[];
+  /** The provider's reason, if it ended the reply as a failure. */
+  failure?: string;
 }
 
 /** How one provider's requests are written and its replies read. */

@@ -1,5 +1,5 @@
 import { startScriptedModel } from '@turnyard/scripted-model';
-import { parseReply, providerOf } from '.';
+import { parseReply, progressOf, providerOf } from '.';
 
 const nativeOf = (provider, raw) => JSON.parse(parseReply(provider, raw, 1).nativeJson);
 
@@ -129,4 +129,34 @@ test("a model's name suggests its format", () => {
   expect(
     ['claude-opus-5', 'gemini-3-pro', 'o3', 'gpt-oss-120b', 'openai/gpt-5', 'deepseek-chat'].map(providerOf),
   ).toEqual(['anthropic', 'gemini', 'openai-responses', 'openai-chat', 'openai-chat', 'openai-chat']);
+});
+
+describe('a reply that reports a failure', () => {
+  const error = { message: 'Out of order' };
+  const failed = { status: 'failed', output: [], error };
+  const malformed = { candidates: [{ finishReason: 'MALFORMED_FUNCTION_CALL', finishMessage: 'print(' }] };
+
+  test.each([
+    ['openai-responses', failed, error.message],
+    ['openai-responses', [{ type: 'response.failed', response: failed }], error.message],
+    ['openai-responses', [{ type: 'error', ...error }], error.message],
+    ['openai-responses', { status: 'queued', output: [] }, 'queued'],
+    ['openai-chat', { choices: [{ message: {}, finish_reason: 'error', error }] }, error.message],
+    ['openai-chat', { choices: [{ message: {}, finish_reason: 'error' }] }, '"error"'],
+    ['openai-chat', [{ choices: [{ finish_reason: 'insufficient_system_resource' }] }], 'insufficient'],
+    ['openai-chat', [{ choices: [{ delta: { content: 'Hal' } }] }, { error }], error.message],
+    ['anthropic', [{ type: 'message_start' }, { type: 'error', error }], error.message],
+    ['anthropic', { content: [], stop_reason: 'schema_enforcement_failed' }, 'schema_enforcement_failed'],
+    ['gemini', malformed, 'MALFORMED_FUNCTION_CALL". print('],
+    ['gemini', [malformed], 'MALFORMED_FUNCTION_CALL'],
+  ])("is refused in %s's own words (%#)", (provider, raw, reason) => {
+    expect(() => parseReply(provider, raw, 1)).toThrow(
+      expect.objectContaining({ code: 'INVALID_REPLY', message: expect.stringContaining(reason) }),
+    );
+  });
+
+  test('has its final usage, unless an error cut it off', () => {
+    expect(progressOf('gemini', [malformed])).toBe('ended');
+    expect(progressOf('anthropic', [{ type: 'message_start' }, { type: 'error', error }])).toBe('begun');
+  });
 });

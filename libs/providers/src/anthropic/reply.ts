@@ -31,6 +31,8 @@ const STOPS: Record<string, StopReason> = {
   pause_turn: StopReason.PAUSED,
 };
 
+const FAILURES = ['schema_enforcement_failed', 'server_timeout'];
+
 /** The blocks that the API binds to the conversation before them. */
 export const isReasoning = ({ type }: Record<string, unknown>): boolean =>
   type === 'thinking' || type === 'redacted_thinking' || type === 'connector_text';
@@ -71,6 +73,7 @@ export function parse(raw: unknown): ParsedReply {
         return { id, name, argumentsJson: written.get(each) ?? toJson(input ?? {}) };
       }),
     stopReason: STOPS[stop_reason ?? ''] ?? StopReason.UNSPECIFIED,
+    failure: FAILURES.includes(stop_reason ?? '') ? `its stop reason is "${stop_reason}".` : undefined,
     hasReasoning: content.some(isReasoning),
     // The API can write a blank text block, and refuses to take one back.
     native: content.filter((each) => each.type !== 'text' || textOf(each).trim()),

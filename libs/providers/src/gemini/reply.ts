@@ -11,6 +11,7 @@ const part = z.looseObject({
 const candidate = z.object({
   content: z.object({ parts: z.array(part).optional() }).optional(),
   finishReason: z.string().optional(),
+  finishMessage: z.string().optional(),
 });
 const chunks = z
   .array(
@@ -38,8 +39,10 @@ function joinText(parts: Part[]): Part[] {
 
 function stopOf(reason: string, hasCalls: boolean): StopReason {
   if (reason === 'STOP') return hasCalls ? StopReason.TOOL_CALLS : StopReason.FINISHED;
-  if (reason === 'MAX_TOKENS') return StopReason.LENGTH;
-  return /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII/.test(reason) ? StopReason.REFUSED : StopReason.UNSPECIFIED;
+  if (reason === 'MAX_TOKENS' || reason === 'CONTINUATION') return StopReason.LENGTH;
+  return /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|ESCALATION|MODEL_ARMOR/.test(reason)
+    ? StopReason.REFUSED
+    : StopReason.UNSPECIFIED;
 }
 
 export function parse(raw: unknown, newCallId: (index: number) => string): ParsedReply {
@@ -49,12 +52,17 @@ export function parse(raw: unknown, newCallId: (index: number) => string): Parse
   const calls = native
     .flatMap(({ functionCall }) => functionCall ?? [])
     .map(({ id, name, args }, index) => ({ id: id || newCallId(index), name, argumentsJson: toJson(args ?? {}) }));
-  const reason = candidates.findLast(({ finishReason }) => finishReason)?.finishReason ?? '';
+  const { finishReason: reason = '', finishMessage = '' } =
+    candidates.findLast(({ finishReason }) => finishReason && finishReason !== 'FINISH_REASON_UNSPECIFIED') ?? {};
   const isBlocked = all.some(({ promptFeedback }) => promptFeedback?.blockReason);
+  const stopReason = isBlocked ? StopReason.REFUSED : stopOf(reason, calls.length > 0);
+  // Every other reason is a failure, such as MALFORMED_FUNCTION_CALL.
+  const hasFailed = reason !== '' && stopReason === StopReason.UNSPECIFIED;
   return {
     text: native.map(({ text, thought }) => (thought ? '' : (text ?? ''))).join(''),
     calls,
-    stopReason: isBlocked ? StopReason.REFUSED : stopOf(reason, calls.length > 0),
+    stopReason,
+    failure: hasFailed ? `its finish reason is "${reason}". ${finishMessage}`.trim() : undefined,
     hasReasoning: native.some((each) => each.thought || each.thoughtSignature),
     native,
   };

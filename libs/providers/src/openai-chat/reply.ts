@@ -32,6 +32,9 @@ const STOPS: Record<string, StopReason> = {
   content_filter: StopReason.REFUSED,
 };
 
+/** What compatible servers say of a reply that they gave up on. */
+const FAILED = /error|abort|insufficient_system_resource/i;
+
 function joinDetail(details: z.output<typeof detail>[], next: z.output<typeof detail>): void {
   const last = details.at(-1);
   const field = ['text', 'summary'].find((name) => next.type === `reasoning.${name}`);
@@ -83,6 +86,7 @@ export function parse(raw: unknown, newCallId: (index: number) => string): Parse
     text,
     calls: toolCalls.map(({ id, function: target }) => ({ id, name: target.name, argumentsJson: target.arguments })),
     stopReason: stop === StopReason.FINISHED && toolCalls.length > 0 ? StopReason.TOOL_CALLS : stop,
+    failure: FAILED.test(finish_reason ?? '') ? `its finish reason is "${finish_reason}".` : undefined,
     hasReasoning:
       reasoning_content != null || Boolean(reasoning_details?.length) || toolCalls.some((each) => each.extra_content),
     native: [

@@ -34,6 +34,9 @@ export function parse(raw: unknown): ParsedReply {
   const said = native.flatMap((each) => (each.type === 'message' ? parts.parse(each.content) : []));
   const calls = native.filter(({ type }) => type === 'function_call').map((each) => call.parse(each));
 
+  // A stream's response is unfinished until its last event. A whole reply has no more to come.
+  const failures = ['failed', 'cancelled', ...(Array.isArray(raw) ? [] : ['queued', 'in_progress'])];
+
   function stopReason(): StopReason {
     if (incomplete_details?.reason === 'content_filter' || said.some((part) => part.refusal)) return StopReason.REFUSED;
     if (status === 'incomplete') return StopReason.LENGTH;
@@ -45,6 +48,7 @@ export function parse(raw: unknown): ParsedReply {
     text: said.map((part) => part.text ?? part.refusal ?? '').join(''),
     calls: calls.map((each) => ({ id: each.call_id, name: each.name, argumentsJson: each.arguments })),
     stopReason: stopReason(),
+    failure: failures.includes(status ?? '') ? `its status is "${status}".` : undefined,
     hasReasoning: native.some(({ type }) => type === 'reasoning'),
     native,
   };

@@ -1671,8 +1671,8 @@ export const SessionServiceDefinition = {
     },
     /**
      * Records the model's answer to a rendered turn, prices its usage and settles its reservation. A repeat counts once.
-     * INVALID_REPLY if it is not a whole reply in the session's format; WRONG_TURN if the turn has not been rendered, has
-     * failed, or has another reply.
+     * INVALID_REPLY if it is not a whole reply in the session's format, or reports a failure; WRONG_TURN if the turn has
+     * not been rendered, has failed, or has another reply.
      */
     recordReply: {
       name: "RecordReply",
