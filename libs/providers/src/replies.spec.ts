@@ -160,3 +160,23 @@ describe('a reply that reports a failure', () => {
     expect(progressOf('anthropic', [{ type: 'message_start' }, { type: 'error', error }])).toBe('begun');
   });
 });
+
+test('a stream is whole whatever its server calls a normal end', () => {
+  const chat = (...reasons) => reasons.map((finish_reason) => ({ choices: [{ delta: {}, finish_reason }] }));
+  const stopOf = (provider, stream) => parseReply(provider, stream, 1).stopReason;
+  expect(stopOf('openai-chat', chat(null, 'eos', ''))).toBe('STOP_REASON_FINISHED');
+  expect(stopOf('openai-chat', chat('model_length'))).toBe('STOP_REASON_LENGTH');
+  expect(stopOf('openai-chat', chat(null, ''))).toBe('STOP_REASON_UNSPECIFIED');
+  const stream = [{ type: 'message_start' }, { type: 'message_delta', delta: { stop_reason: 'eos' } }];
+  expect(stopOf('anthropic', stream)).toBe('STOP_REASON_FINISHED');
+});
+
+test("a chat reply's content can be a list of parts", () => {
+  const content = [
+    { type: 'thinking', thinking: [{ type: 'text', text: 'Hm.' }] },
+    { type: 'text', text: 'It is' },
+  ];
+  expect(parseReply('openai-chat', { choices: [{ message: { content } }] }, 1).text).toBe('It is');
+  const stream = [content, ' done.'].map((content) => ({ choices: [{ delta: { content } }] }));
+  expect(nativeOf('openai-chat', stream)).toEqual([{ role: 'assistant', content: 'It is done.' }]);
+});

@@ -21,14 +21,14 @@ const events = z
 
 type Block = z.output<typeof block>;
 
+/** Any other reason is a normal end. */
 const STOPS: Record<string, StopReason> = {
-  end_turn: StopReason.FINISHED,
-  stop_sequence: StopReason.FINISHED,
   tool_use: StopReason.TOOL_CALLS,
   max_tokens: StopReason.LENGTH,
   model_context_window_exceeded: StopReason.LENGTH,
   refusal: StopReason.REFUSED,
   pause_turn: StopReason.PAUSED,
+  compaction: StopReason.PAUSED,
 };
 
 const FAILURES = ['schema_enforcement_failed', 'server_timeout'];
@@ -72,7 +72,7 @@ export function parse(raw: unknown): ParsedReply {
         const { id, name, input } = toolUse.parse(each);
         return { id, name, argumentsJson: written.get(each) ?? toJson(input ?? {}) };
       }),
-    stopReason: STOPS[stop_reason ?? ''] ?? StopReason.UNSPECIFIED,
+    stopReason: stop_reason ? (STOPS[stop_reason] ?? StopReason.FINISHED) : StopReason.UNSPECIFIED,
     failure: FAILURES.includes(stop_reason ?? '') ? `its stop reason is "${stop_reason}".` : undefined,
     hasReasoning: content.some(isReasoning),
     // The API can write a blank text block, and refuses to take one back.

@@ -11,8 +11,12 @@ const call = z.object({
   extra_content: z.unknown().optional(),
 });
 const detail = z.looseObject({ type: optionalText, index: z.number().nullish() });
+/** Mistral's reasoning models give a list of parts, with their thinking among them. */
+const textParts = z
+  .array(z.object({ text: optionalText }))
+  .transform((parts) => parts.map(({ text }) => text ?? '').join(''));
 const message = z.object({
-  content: optionalText,
+  content: z.union([z.string(), textParts]).nullish(),
   refusal: optionalText,
   tool_calls: z.array(call).nullish(),
   // Reasoning that compatible servers want back: DeepSeek's and vLLM's, then OpenRouter's.
@@ -25,10 +29,12 @@ const chunks = z
   .array(z.object({ choices: z.array(z.object({ delta: message.nullish(), finish_reason: optionalText })).nullish() }))
   .refine((all) => all.some(({ choices }) => choices?.length), 'The stream has no chunk with a choice');
 
+/** Any other reason is a normal end. Compatible servers have their own names for that, such as `eos`. */
 const STOPS: Record<string, StopReason> = {
-  stop: StopReason.FINISHED,
   tool_calls: StopReason.TOOL_CALLS,
   length: StopReason.LENGTH,
+  model_length: StopReason.LENGTH,
+  max_tokens: StopReason.LENGTH,
   content_filter: StopReason.REFUSED,
 };
 
@@ -47,7 +53,7 @@ function join(stream: z.output<typeof chunks>): z.output<typeof choice> {
   const whole: z.output<typeof choice> = { message: {} };
   const calls: z.output<typeof call>[] = [];
   for (const { delta, finish_reason } of stream.flatMap(({ choices }) => choices ?? [])) {
-    whole.finish_reason = finish_reason ?? whole.finish_reason;
+    whole.finish_reason = finish_reason || whole.finish_reason;
     for (const field of ['content', 'refusal', 'reasoning_content'] as const) {
       if (delta?.[field] != null) whole.message[field] = (whole.message[field] ?? '') + delta[field];
     }
@@ -81,7 +87,8 @@ export function parse(raw: unknown, newCallId: (index: number) => string): Parse
     return { id, type: 'function', function: target, extra_content: each.extra_content ?? undefined };
   });
   const text = content || refusal || '';
-  const stop = refusal ? StopReason.REFUSED : (STOPS[finish_reason ?? ''] ?? StopReason.UNSPECIFIED);
+  const said = finish_reason ? (STOPS[finish_reason] ?? StopReason.FINISHED) : StopReason.UNSPECIFIED;
+  const stop = refusal ? StopReason.REFUSED : said;
   return {
     text,
     calls: toolCalls.map(({ id, function: target }) => ({ id, name: target.name, argumentsJson: target.arguments })),
