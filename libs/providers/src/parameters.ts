@@ -1,4 +1,5 @@
 import { TurnyardError } from '@turnyard/errors';
+import { limits } from '@turnyard/limits';
 import type { Parameters } from './format';
 import { isObject } from './json';
 import { formats, type ProviderName } from './providers';
@@ -13,10 +14,13 @@ export function completeParameters(
   const reserved = format.reserved.find((name) => name in given);
   if (reserved) throw refuse(`The parameter "${reserved}" cannot be set: Turnyard decides what the model is shown.`);
   if (given.tools !== undefined && !Array.isArray(given.tools)) throw refuse('The parameter "tools" must be a list.');
-  const answers = given.n ?? (isObject(given.generationConfig) ? given.generationConfig.candidateCount : undefined);
-  if ((answers ?? 1) !== 1) throw refuse('A turn has one reply, so the parameters cannot ask for several.');
+  const config = isObject(given.generationConfig) ? given.generationConfig : {};
+  if ([given.n, config.candidateCount, config.candidate_count].some((answers) => (answers ?? 1) !== 1))
+    throw refuse('A turn has one reply, so the parameters cannot ask for several.');
   const { parameters, tokens } = format.limitOutput(given, maxOutputTokens, model);
-  if (typeof tokens !== 'number' || !Number.isInteger(tokens) || tokens < 1)
-    throw refuse(`The output limit in the parameters must be a whole number from 1, not ${JSON.stringify(tokens)}.`);
+  if (typeof tokens !== 'number' || !Number.isInteger(tokens) || tokens < 1 || tokens > limits.requestTokens)
+    throw refuse(
+      `The output limit must be a whole number from 1 to ${limits.requestTokens}, not ${JSON.stringify(tokens)}.`,
+    );
   return { parameters, maxOutputTokens: tokens };
 }

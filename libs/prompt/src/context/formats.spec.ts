@@ -1,3 +1,4 @@
+import { limits } from '@turnyard/limits';
 import { parseReply, readableRequest } from '@turnyard/providers';
 import ts from 'typescript';
 import { call, MODELS, png, reply, result, startSession, user } from './session.fixture';
@@ -118,14 +119,18 @@ test('parameters pass through, and the output limit is the one in the request', 
   });
 });
 
-test.each([{ messages: [] }, { model: 'other' }, { n: 2 }, { max_tokens: 'many' }, { tools: [] }])(
-  'a turn cannot have the parameters %j',
-  (parameters) => {
-    expect(() => fullSession('openai-chat').render({ parameters })).toThrow(
-      expect.objectContaining({ code: 'INVALID_ARGUMENT' }),
-    );
-  },
-);
+test.each([
+  { messages: [] },
+  { model: 'other' },
+  { n: 2 },
+  { max_tokens: 'many' },
+  { max_completion_tokens: 9, max_tokens: 'many' },
+  { tools: [] },
+])('a turn cannot have the parameters %j', (parameters) => {
+  expect(() => fullSession('openai-chat').render({ parameters })).toThrow(
+    expect.objectContaining({ code: 'INVALID_ARGUMENT' }),
+  );
+});
 
 test("an image that a result cannot hold comes after all the turn's results", () => {
   const roles = fullSession('openai-chat')
@@ -154,4 +159,14 @@ test.each(Object.keys(MODELS))('a bare session renders for %s, and any request r
     /Be brief\.\n[^]*\[image\]\nWhat is this\?[^]*\[call\] shell \{\}[^]*\nit broke\n[^]*\nWrap up\./,
   );
   expect(readable).not.toContain(png.data.toString('base64'));
+});
+
+test('no parameter gets more output than is reserved', () => {
+  const limitOf = (provider, parameters) => fullSession(provider).render({ parameters }).maxOutputTokens;
+  expect(limitOf('openai-chat', { max_tokens: 8000, max_completion_tokens: 10 })).toBe(8000);
+  expect(limitOf('openai-chat', { max_tokens: 10, max_completion_tokens: 8000 })).toBe(8000);
+  for (const generationConfig of [{ candidate_count: 8 }, { candidateCount: 8 }])
+    expect(() => limitOf('gemini', { n: 1, generationConfig })).toThrow('one reply');
+  expect(limitOf('anthropic', { max_tokens: limits.requestTokens })).toBe(limits.requestTokens);
+  expect(() => limitOf('anthropic', { max_tokens: limits.requestTokens + 1 })).toThrow('The output limit must be');
 });

@@ -94,7 +94,7 @@ export const planSchema = keys({
     .url({ protocol: /^https?$/ })
     .optional()
     .describe('Where `turnyard run` sends requests.'),
-  max_output_tokens: count.default(DEFAULTS.maxOutputTokens),
+  max_output_tokens: count.max(limits.requestTokens).default(DEFAULTS.maxOutputTokens),
   parameters: z.record(z.string(), z.unknown()).default({}).describe("Added to each request, in the provider's names."),
   workspace: text.optional().describe('The directory that the workspace is made from, relative to the plan file.'),
   sandbox_profile: text.optional(),

@@ -15,7 +15,9 @@ function textMessage(role: Role, fields: object, text: string, model: string): P
 export const openAiChat: Format = {
   reserved: ['model', 'messages'],
   limitOutput(given, tokens, model) {
-    const own = given.max_completion_tokens ?? given.max_tokens;
+    // Given both names, a server may obey either, so the larger applies. One that is no number is left to be refused.
+    const named = [given.max_completion_tokens, given.max_tokens].filter((each) => each != null);
+    const own = named.find((each) => typeof each !== 'number') ?? named.toSorted((a, b) => Number(b) - Number(a))[0];
     // OpenAI's reasoning models refuse the old name, and many compatible servers know only that one.
     const name = isOpenAiModel(model) ? 'max_completion_tokens' : 'max_tokens';
     // Without this option a stream reports no usage.
