@@ -2,5 +2,5 @@ export { cacheSeconds, bindsReasoning, isOpenAiModel, providerOf } from './model
 export type { Format, Parameters, Piece, Role, ToolSchema } from './format';
 export { argumentsOf, isObject, toJson } from './json';
 export { formats, parseReply, progressOf, providerNames, type ProviderName } from './providers';
-export { completeParameters } from './parameters';
+export { completeParameters, mergeParameters } from './parameters';
 export { readableRequest } from './readable';

@@ -24,3 +24,14 @@ export function completeParameters(
     );
   return { parameters, maxOutputTokens: tokens };
 }
+
+const camelCase = (name: string) => name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+
+/** Lays parameters over others. Gemini keeps most of its own in one object, and takes two spellings of each. */
+export function mergeParameters(under: Parameters = {}, over: Parameters = {}): Parameters {
+  const [earlier, later] = [under.generationConfig, over.generationConfig];
+  if (!isObject(earlier) || !isObject(later)) return { ...under, ...over };
+  const replaced = new Set(Object.keys(later).map(camelCase));
+  const kept = Object.entries(earlier).filter(([name]) => !replaced.has(camelCase(name)));
+  return { ...under, ...over, generationConfig: { ...Object.fromEntries(kept), ...later } };
+}

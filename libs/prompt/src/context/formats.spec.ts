@@ -170,3 +170,12 @@ test('no parameter gets more output than is reserved', () => {
   expect(limitOf('anthropic', { max_tokens: limits.requestTokens })).toBe(limits.requestTokens);
   expect(() => limitOf('anthropic', { max_tokens: limits.requestTokens + 1 })).toThrow('The output limit must be');
 });
+
+test("a turn's generationConfig is laid over its session's", () => {
+  const parameters = { generationConfig: { maxOutputTokens: 100, topK: 3 } };
+  const configOf = (generationConfig) =>
+    startSession({ model: MODELS.gemini, parameters }).render({ parameters: { generationConfig } }).body
+      .generationConfig;
+  expect(configOf({ temperature: 0 })).toEqual({ maxOutputTokens: 100, topK: 3, temperature: 0 });
+  expect(configOf({ max_output_tokens: 9 })).toEqual({ maxOutputTokens: 9, topK: 3 });
+});

@@ -1,5 +1,13 @@
 import { TurnyardError } from '@turnyard/errors';
-import { completeParameters, formats, toJson, type Format, type Parameters, type Piece } from '@turnyard/providers';
+import {
+  completeParameters,
+  formats,
+  mergeParameters,
+  toJson,
+  type Format,
+  type Parameters,
+  type Piece,
+} from '@turnyard/providers';
 import type { Opening, Part } from '../opening/assemble';
 import { countingUpTo, type Counter } from '../tokens/counter';
 import { createBlockMaker, MESSAGE_TOKENS, type Block, type BlockMaker } from './blocks';
@@ -62,7 +70,7 @@ export function createFrame({ settings, tools, system, message }: Opening, given
   const tokens = allTools.length > 0 ? counter.count(toJson(allTools)) : 0;
 
   function closing(forThisTurn: Parameters = {}): Closing {
-    const completed = completeParameters(settings, { ...parameters, ...forThisTurn });
+    const completed = completeParameters(settings, mergeParameters(parameters, forThisTurn));
     const json = toJson(completed.parameters);
     // Of the parameters, the model reads only a response schema.
     return {

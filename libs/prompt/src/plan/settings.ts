@@ -1,6 +1,13 @@
 import { TurnyardError } from '@turnyard/errors';
 import { checkLimit } from '@turnyard/limits';
-import { completeParameters, providerNames, providerOf, type Parameters, type ProviderName } from '@turnyard/providers';
+import {
+  completeParameters,
+  mergeParameters,
+  providerNames,
+  providerOf,
+  type Parameters,
+  type ProviderName,
+} from '@turnyard/providers';
 
 /** How a session's requests are made. It is fixed when the session starts. */
 export interface Settings {
@@ -47,7 +54,7 @@ export function resolveSettings(choices: Choices, base?: Settings): Settings {
     provider: oneOf('provider', provider, providerNames),
     model,
     maxOutputTokens: choices.maxOutputTokens || under.maxOutputTokens,
-    parameters: { ...base?.parameters, ...choices.parameters },
+    parameters: mergeParameters(base?.parameters, choices.parameters),
     capTokens: choices.capTokens || under.capTokens,
     capBytes: choices.capBytes || under.capBytes,
     keepResults: choices.keepResults ?? under.keepResults,
