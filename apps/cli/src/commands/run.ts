@@ -10,7 +10,10 @@ export function addRun(program: Command): void {
     .argument('<plan-file>')
     .option('--workspace <name>', "where it works (default: the plan's name, made from the plan's directory)")
     .option('--model <model>', "in place of the plan's")
-    .option('--provider <format>', 'anthropic, openai-chat, openai-responses or gemini (default: by the model)')
+    .option(
+      '--provider <format>',
+      "anthropic, openai-chat, openai-responses or gemini (default: that of the plan's base_url, or by the model)",
+    )
     .option('--base-url <url>', "the provider's or a compatible server's")
     .option('--slot <name=value>', 'a value for a slot; can be repeated', addPair)
     .option('--label <name=value>', 'a label for spend reports; can be repeated', addPair)

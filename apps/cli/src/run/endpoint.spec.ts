@@ -32,3 +32,11 @@ test("a reply that reports a failure is tried again, and then ends the run with 
   });
   expect(paths).toHaveLength(6);
 });
+
+test("another model goes to the plan's endpoint, and another format must name its own", async () => {
+  const { url, paths } = await gatewayOf({ choices: [{ message: { content: 'Done.' }, finish_reason: 'stop' }] });
+  const plan = { name: 'gateway', model: 'gpt-5', provider: 'openai-chat', base_url: url };
+  expect(await run(plan, '--model', 'claude-sonnet-4-5')).toMatchObject({ code: 0 });
+  expect((await run(plan, '--provider', 'anthropic')).stderr).toMatch(/base_url is for openai-chat.*--base-url/s);
+  expect(paths).toEqual(['/chat/completions']);
+});

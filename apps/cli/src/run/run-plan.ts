@@ -53,6 +53,17 @@ async function ensureWorkspace(
   return workspace;
 }
 
+/** A plan's endpoint goes with its format, whatever the model. Another format would send it another provider's key. */
+function providerFor(plan: Plan, { provider, baseUrl }: RunOptions): string | undefined {
+  if (!plan.baseUrl || baseUrl !== undefined) return provider;
+  const own = plan.settings.provider;
+  if (provider && provider !== own)
+    throw new TurnyardError('INVALID_ARGUMENT', `The plan's base_url is for ${own}, not ${provider}.`, {
+      hint: 'Give --base-url with --provider.',
+    });
+  return own;
+}
+
 /** The ledger's last session says where a run stands, so nothing is kept on this machine. A finished plan starts again. */
 function firstStep(steps: Step[], last: Session | undefined): number {
   const index = steps.findIndex(({ stage, milestone }) => stage.name === last?.stage && milestone === last.milestone);
@@ -69,13 +80,10 @@ export async function runPlan(
   const source = await readPlanFile(options.planFile);
   const plan = loadPlan(source);
   const { model, provider, parameters } = resolveSettings(
-    { model: options.model, provider: options.provider },
+    { model: options.model, provider: providerFor(plan, options) },
     plan.settings,
   );
-  const post = await connectModel(provider, {
-    apiKey: options.apiKey,
-    baseUrl: options.baseUrl ?? (provider === plan.settings.provider ? plan.baseUrl : undefined),
-  });
+  const post = await connectModel(provider, { apiKey: options.apiKey, baseUrl: options.baseUrl ?? plan.baseUrl });
   // A long reply that is not streamed outlasts the timeouts on its way. Gemini streams by its URL.
   const streaming = provider === 'gemini' || 'stream' in parameters ? undefined : { stream: true };
   const { version } = await turnyard.plans.putPlan({ source });
