@@ -46,3 +46,31 @@ test.each(Object.entries(STREAMS))(
     }
   },
 );
+
+test('an own tool gives the model text, a message, or any other value as JSON', async () => {
+  const data = [
+    { id: 7 },
+    { id: 7, text: 'Late.' },
+    { text: 5 },
+    { images: ['a.png'] },
+    {},
+    [1, 2],
+    [],
+    0,
+    false,
+    null,
+  ];
+  const values = ['Plain.', { text: 'Said.' }, undefined, ...data];
+  const session = await start('claude-sonnet-4-5', {
+    ownTools: [{ name: 'get', description: 'Gets.', run: ({ at }) => values[at] }],
+  });
+  const content = values.map((_, at) => ({ type: 'tool_use', id: `t${at}`, name: 'get', input: { at } }));
+  await session.runCalls(await session.record(await session.render(), { content, stop_reason: 'tool_use' }));
+  const { messages } = JSON.parse((await session.render()).body.toString());
+  expect(messages.at(-1).content.map(({ content }) => content)).toEqual([
+    'Plain.',
+    'Said.',
+    '',
+    ...data.map((each) => JSON.stringify(each)),
+  ]);
+});

@@ -13,8 +13,11 @@ export interface OwnTool {
   description: string;
   /** The JSON Schema of its arguments. Default: it has none. */
   inputSchema?: object;
-  /** Gets the arguments as the model wrote them, unchecked. The model is shown what it throws. Without it, use `answer`. */
-  run?(args: never): Content | Promise<Content>;
+  /**
+   * Gets the arguments as the model wrote them, unchecked. The model is shown what it throws or returns: a string,
+   * `{ text, images }`, or any other value as JSON. Without it, use `answer`.
+   */
+  run?(args: never): unknown;
 }
 
 /** A call, and what the model is shown of it. */
@@ -32,20 +35,35 @@ interface Clients {
 const messageOf = (content: Content) => (typeof content === 'string' ? { text: content } : content);
 const jsonOf = (reply: unknown) => (typeof reply === 'string' ? reply : JSON.stringify(reply));
 
+/** Data can have fields of these names too, so a message has no others. */
+const isMessage = (value: unknown): value is Exclude<Content, string> =>
+  typeof value === 'object' &&
+  value !== null &&
+  ('text' in value || 'images' in value) &&
+  Object.entries(value).every(([key, field]: [string, unknown]) => {
+    if (key === 'text') return typeof (field ?? '') === 'string';
+    const images = field ?? [];
+    return key === 'images' && Array.isArray(images) && images.every((image?: Partial<Image>) => image?.data);
+  });
+
+const resultOf = (value: unknown) => (isMessage(value) ? value : { text: jsonOf(value) });
+
 export function agentSession({ sessions, renderer, tools }: Clients, session: string, ownTools: OwnTool[]) {
-  async function answer(callId: string, content: Content, isError = false): Promise<void> {
-    await sessions.appendMessages({ session, results: [{ ...messageOf(content), callId, isError }] });
+  async function answer(callId: string, result: unknown, isError = false): Promise<void> {
+    await sessions.appendMessages({ session, results: [{ ...resultOf(result), callId, isError }] });
   }
 
   async function runOwn(call: ToolCall, run: NonNullable<OwnTool['run']>): Promise<CallOutcome> {
-    let result: Exclude<Content, string> & { isError: boolean };
+    let result: Exclude<Content, string>;
+    let isError = false;
     try {
-      result = { ...messageOf(await run(JSON.parse(call.argumentsJson || '{}') as never)), isError: false };
+      result = resultOf(await run(JSON.parse(call.argumentsJson || '{}') as never));
     } catch (error) {
-      result = { text: String(error), isError: true };
+      result = { text: String(error) };
+      isError = true;
     }
-    await answer(call.id, result, result.isError);
-    return { ...call, text: result.text ?? '', isError: result.isError };
+    await answer(call.id, result, isError);
+    return { ...call, text: result.text ?? '', isError };
   }
 
   return {
