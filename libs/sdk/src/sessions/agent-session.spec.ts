@@ -74,3 +74,10 @@ test('an own tool gives the model text, a message, or any other value as JSON', 
     ...data.map((each) => JSON.stringify(each)),
   ]);
 });
+
+test('a reply can be given as its bytes', async () => {
+  const session = await start('claude-sonnet-4-5');
+  const bytes = Buffer.from(JSON.stringify(STREAMS['claude-sonnet-4-5']));
+  expect((await session.fail(await session.render(), { partial: bytes })).usage.tokens.output).toBe(7000);
+  expect((await session.record(await session.render(), new Uint8Array(bytes).buffer)).usage.tokens.output).toBe(7000);
+});

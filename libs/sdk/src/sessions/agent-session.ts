@@ -33,7 +33,11 @@ interface Clients {
 }
 
 const messageOf = (content: Content) => (typeof content === 'string' ? { text: content } : content);
-const jsonOf = (reply: unknown) => (typeof reply === 'string' ? reply : JSON.stringify(reply));
+
+function jsonOf(value: unknown): string {
+  if (value instanceof Uint8Array || value instanceof ArrayBuffer) return new TextDecoder().decode(value);
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
 
 /** Data can have fields of these names too, so a message has no others. */
 const isMessage = (value: unknown): value is Exclude<Content, string> =>
@@ -75,7 +79,7 @@ export function agentSession({ sessions, renderer, tools }: Clients, session: st
     /** The next request, or the one that awaits its reply. `parameters` are the provider's, for this turn alone. */
     render: (parameters?: object) =>
       renderer.render({ session, parametersJson: parameters && JSON.stringify(parameters) }),
-    /** Takes the provider's reply, the array of its stream's events, or the text of its response. */
+    /** Takes the provider's reply, the array of its stream's events, or the text or bytes of its response. */
     record: ({ turn }: { turn: number }, reply: unknown) =>
       sessions.recordReply({ session, turn, replyJson: jsonOf(reply) }),
     /** Closes a turn that got no whole reply. `partial` is what did arrive. */
