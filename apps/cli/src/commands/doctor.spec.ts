@@ -126,3 +126,15 @@ test('a line is taken from a file at the limit of reading, and not from one past
     { message: expect.stringMatching(/needs past.*past the limit/) },
   ]);
 });
+
+test.each([
+  [2000, [{ message: expect.stringContaining('must be under max_tokens') }]],
+  [1999, []],
+])("holds a thinking budget of %d against Anthropic's output limit", async (budget, faults) => {
+  const plan = `name: shop
+model: claude-sonnet-4-5
+parameters: { max_tokens: 2000, thinking: { type: enabled, budget_tokens: ${budget} } }
+stages: [{ name: one, instructions: Go. }]
+`;
+  expect(await doctor({ 'plan.yaml': plan })).toMatchObject({ code: faults.length, faults });
+});

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { Reply } from '@turnyard/proto/ledger/v1/transcript';
+import { completeParameters, isObject } from '@turnyard/providers';
 import { schemaOf, toolDefinitions, withWaitTool, type ToolDefinition } from '@turnyard/tools';
 import { createContext } from '../context/context';
 import type { Section } from '../context/segments';
@@ -76,6 +77,15 @@ function budgetFaults({ budgets }: Plan, { name, at }: Stage, { reservedTokens }
   });
 }
 
+/** Only `doctor` asks this, since a client that sends Anthropic's header for interleaved thinking may go over. */
+function thinkingFaults({ settings }: Plan): Fault[] {
+  const { thinking } = settings.parameters;
+  const budget = settings.provider === 'anthropic' && isObject(thinking) ? Number(thinking.budget_tokens) : 0;
+  const { maxOutputTokens } = completeParameters(settings, settings.parameters);
+  const message = `parameters.thinking.budget_tokens is ${budget}, and must be under max_tokens, which is ${maxOutputTokens}.`;
+  return budget >= maxOutputTokens ? [{ message }] : [];
+}
+
 /** Renders the first request of every stage of a plan file, and gathers every fault on the way. */
 export async function examinePlan(
   path: string,
@@ -85,6 +95,7 @@ export async function examinePlan(
   if (!plan) return { faults: inOrder(faults), stages: [] };
   const directory = from === undefined ? resolve(dirname(path), plan.workspace ?? '.') : resolve(from);
   if (!existsSync(directory)) faults.push({ message: `The workspace's directory ${directory} does not exist.` });
+  faults.push(...thinkingFaults(plan));
 
   const counter = await loadCounter(plan.settings.model, tokenizerDir);
   const tools = withWaitTool(plan.tools, { rules: [], planRules: plan.policy }).map((name) =>
