@@ -179,3 +179,8 @@ test("a turn's generationConfig is laid over its session's", () => {
   expect(configOf({ temperature: 0 })).toEqual({ maxOutputTokens: 100, topK: 3, temperature: 0 });
   expect(configOf({ max_output_tokens: 9 })).toEqual({ maxOutputTokens: 9, topK: 3 });
 });
+
+test("a tool's schema that names no type is an object's", () => {
+  const tools = [{ name: 'find', description: 'Finds.', inputSchema: { properties: {} } }];
+  expect(startSession({ tools }).render().body.tools[0].input_schema).toEqual({ type: 'object', properties: {} });
+});

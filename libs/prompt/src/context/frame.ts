@@ -65,7 +65,12 @@ export function createFrame({ settings, tools, system, message }: Opening, given
 
   // Tools in the parameters are the provider's own, such as web search.
   const { tools: providersTools = [], ...parameters } = settings.parameters;
-  const allTools = [...format.tools(tools), ...(providersTools as unknown[])];
+  // Providers refuse a tool's schema that does not say it is an object.
+  const typed = tools.map((tool) => ({
+    ...tool,
+    inputSchema: { ...tool.inputSchema, type: tool.inputSchema.type ?? 'object' },
+  }));
+  const allTools = [...format.tools(typed), ...(providersTools as unknown[])];
   const text = toJson({ ...format.head(model), tools: allTools.length > 0 ? allTools : undefined }).slice(0, -1);
   const tokens = allTools.length > 0 ? counter.count(toJson(allTools)) : 0;
 
