@@ -65,3 +65,12 @@ test('a recording is read up to its limit, and not past it', async () => {
     expect((await cli(['replay', 'run.json', '--model', 'gpt-5'], { cwd })).stderr).toContain(cause);
   }
 });
+
+test('gives Anthropic only ids that it takes', async () => {
+  const cwd = scratch({ 'run.json': JSON.stringify(withCalls.slice(0, 5)).replaceAll('"c1"', '"functions.bash:0"') });
+  await cli(['replay', 'run.json', '--model', 'claude-sonnet-4-5', '--out', 'out'], { cwd });
+  expect(JSON.parse(readFileSync(join(cwd, 'out/run.json/2.json'), 'utf8')).messages.slice(1)).toMatchObject([
+    { content: [{ id: 'functions_bash_0' }] },
+    { content: [{ tool_use_id: 'functions_bash_0' }] },
+  ]);
+});

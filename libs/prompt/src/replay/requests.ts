@@ -1,3 +1,4 @@
+import type { TranscriptEntry } from '@turnyard/proto/ledger/v1/transcript';
 import { createContext, type Rendered } from '../context/context';
 import type { Rates } from '../context/masking';
 import { assembleOpening } from '../opening/assemble';
@@ -12,6 +13,14 @@ export const sendingEverything = (settings: Settings): Settings => ({
   capTokens: Infinity,
   capBytes: Infinity,
 });
+
+/** Anthropic refuses some ids that other models write, such as `functions.bash:0`. */
+function withPlainIds(entry: TranscriptEntry): TranscriptEntry {
+  const plain = (id: string) => id.replace(/[^\w-]/g, '_');
+  const { reply, result } = entry;
+  if (reply) return { reply: { ...reply, calls: reply.calls.map((call) => ({ ...call, id: plain(call.id) })) } };
+  return result ? { result: { ...result, callId: plain(result.callId) } } : entry;
+}
 
 /** The request that the renderer would have made before each reply of a run, with that reply's recorded count. */
 export function* requestsOf(
@@ -29,6 +38,6 @@ export function* requestsOf(
       rendered = context.render({ previous: rendered?.decisions, nowMs: 0, rates });
       yield { rendered, reported: entry.reply.inputTokens };
     }
-    context.append([entry]);
+    context.append([settings.provider === 'anthropic' ? withPlainIds(entry) : entry]);
   }
 }
