@@ -326,6 +326,6 @@ it('catches the slips that would keep a wrong note, or a budget that holds nothi
   for (const each of [file, await server.cli(['spend', '--plan', planOf('a', [])])])
     expect(each).toMatchObject({ code: 2, stderr: expect.stringContaining('is a file') });
   expect(typo).toMatchObject({ code: 0, stderr: expect.stringContaining('No plan "erly"') });
-  await server.cli(['note', '--plan', planOf('stored', [{ name: 'one', instructions: 'Go.' }])]);
+  await server.cli(['note', 'First.', '--plan', planOf('stored', [{ name: 'one', instructions: 'Go.' }])]);
   expect(await budget('stored')).toMatchObject({ code: 0, stderr: '' });
 });

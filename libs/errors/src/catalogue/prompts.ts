@@ -28,7 +28,7 @@ export const prompts = {
   INVALID_REPLY: {
     status: 'INVALID_ARGUMENT',
     retryable: true,
-    when: "A reply is not in the format of the session's provider.",
+    when: "A reply is not in the format of the session's provider, is not whole, or reports a failure.",
     hint: "Send the provider's whole reply as it came, or all the events of its stream as one array.",
   },
 } satisfies Record<string, Entry>;

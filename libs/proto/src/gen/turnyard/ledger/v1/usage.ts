@@ -12,7 +12,7 @@ export const UsageState = {
   UNREPORTED: "USAGE_STATE_UNREPORTED",
   /** RECORDED - The reply's usage is recorded. */
   RECORDED: "USAGE_STATE_RECORDED",
-  /** BROKEN - The request failed, and what its broken stream had reported is recorded. */
+  /** BROKEN - The request failed, and the final usage that its reply gave is recorded. */
   BROKEN: "USAGE_STATE_BROKEN",
   /** RELEASED - The request failed unbilled, and its reservation was released. It leaves no record. */
   RELEASED: "USAGE_STATE_RELEASED",
