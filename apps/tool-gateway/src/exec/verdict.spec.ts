@@ -9,6 +9,7 @@ test.each([
   [1, 'npm error code EAI_AGAIN\nnpm error syscall getaddrinfo\nnpm error errno EAI_AGAIN', 'NO_NETWORK'],
   [1, 'socket.gaierror: [Errno -3] Temporary failure in name resolution', 'NO_NETWORK'],
   [100, "Temporary failure resolving 'example.test'", 'NO_NETWORK'],
+  [1, 'Error: getaddrinfo ENOTFOUND example.test', 'NO_NETWORK'],
   [1, "wget: bad address 'example.test'", 'NO_NETWORK'],
   [1, 'OSError: [Errno 28] No space left on device', 'OUT_OF_SPACE'],
   [127, 'bash: line 1: pytest: command not found', 'COMMAND_NOT_FOUND'],
@@ -23,6 +24,8 @@ test.each([
   ['a refused connection to its own server', 7, 'Failed to connect to localhost port 3000', 'COMMAND_FAILED'],
   ['a status that the command chose', 127, '', 'COMMAND_FAILED'],
   ['a missing file, which is no missing program', 1, 'cat: a: No such file or directory', 'COMMAND_FAILED'],
+  ['a missing module', 1, "ModuleNotFoundError: No module named 'numpyy'", 'COMMAND_FAILED'],
+  ["an API's quota", 1, 'ApiError: Quota exceeded for this project', 'COMMAND_FAILED'],
   ['the highest status', 255, '', 'COMMAND_FAILED'],
 ])('no cause is guessed from %s', (_, code, ending, expected) => {
   expect(codeOf(code, ending)).toBe(expected);

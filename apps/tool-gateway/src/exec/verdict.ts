@@ -7,7 +7,7 @@ const TELLING_LINES = 15;
 const SHELL_SIGNAL_BASE = 128;
 
 const NO_NETWORK =
-  /Network is unreachable|Network unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|Could not resolve host|Temporary failure (in name resolution|resolving)|Name or service not known|unable to resolve host|bad address '|dial tcp: lookup /i;
+  /Network is unreachable|Network unreachable|\b(?-i:ENETUNREACH|EAI_AGAIN|ENOTFOUND)\b|Could not resolve host|Temporary failure (in name resolution|resolving)|Name or service not known|unable to resolve host|bad address '|dial tcp: lookup /i;
 
 const CAUSES: { code: ErrorCode; exit?: number; sign: RegExp; cause: string }[] = [
   { code: 'COMMAND_NOT_FOUND', exit: 127, sign: /not found|No such file/, cause: 'a program was not found' },
@@ -17,7 +17,11 @@ const CAUSES: { code: ErrorCode; exit?: number; sign: RegExp; cause: string }[] 
     sign: /Permission denied|cannot execute|Is a directory|format error|bad interpreter/,
     cause: 'a file is not executable',
   },
-  { code: 'OUT_OF_SPACE', sign: /No space left on device|quota exceeded|ENOSPC/i, cause: 'a file system is full' },
+  {
+    code: 'OUT_OF_SPACE',
+    sign: /No space left on device|Disk quota exceeded|: Quota exceeded$|\bENOSPC\b/im,
+    cause: 'a file system is full',
+  },
   { code: 'NO_NETWORK', sign: NO_NETWORK, cause: 'it tried to reach the network' },
 ];
 
