@@ -28,7 +28,9 @@ test('a timeout may be as long as its limit, and no longer', async () => {
 
 test('escapes and redrawn lines are removed, and the result says so', async () => {
   const command = String.raw`printf '\033[32mok\033[0m\n'; for i in $(seq 5000); do printf '\r%s' $i; done`;
-  expect(await tools.ok(EXEC, { command })).toBe('Exit 0. Output (4999 redrawn lines removed):\nok\n5000');
+  expect(await tools.ok(EXEC, { command })).toBe(
+    'Exit 0. Output (4999 redrawn lines removed; cat -v keeps them):\nok\n5000',
+  );
 });
 
 describe('a failure carries its output and its cause, and its hint works', () => {

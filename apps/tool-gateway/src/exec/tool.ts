@@ -70,7 +70,7 @@ export const createExecTool = (needs: Needs): Tool =>
       const refusals = failure ? '' : remarkOnRefusals(outcome as CommandExit);
       const room = context.maxBytes - FRAME_BYTES - refusals.length;
       const output = await (failure ? keeper.excerpt(room - jsonBytes(failure), jsonBytes) : keeper.excerpt(room));
-      const remark = redrawn > 0 ? ` (${redrawn} redrawn lines removed)` : '';
+      const remark = redrawn > 0 ? ` (${redrawn} redrawn lines removed; cat -v keeps them)` : '';
       const shown = output ? `Output${remark}:\n${output}` : `No output${remark}.`;
       if (!failure) return `Exit 0.${refusals} ${shown}`;
       const { code, message, hint, isRetryable } = failure;
