@@ -78,7 +78,10 @@ test.each([
   [{ branches: ['main'] }, 'only for git_push'],
   [{ recipient_domains: [] }, 'recipient_domains'],
   [{ recipient_domains: ['@example.com'] }, 'such as example.com'],
-  [{ tool: 'git_push', branches: ['refs/heads/main'] }, 'such as main'],
+  ...['refs/heads/main', 'origin/main', 'release/', '{main,master}'].map((branch) => [
+    { tool: 'git_push', branches: [branch] },
+    'such as main',
+  ]),
 ])('a rule with %j, which would not do what it seems to, is refused', (change, fault) =>
   expect(() => policy([{ tool: 'send_mail', decision: 'deny', ...change }])).toThrow(fault),
 );

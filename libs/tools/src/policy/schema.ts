@@ -32,7 +32,10 @@ const ruleSchema = z
     decision: z.enum(DECISIONS),
     recipient_domains: condition(/^[a-zA-Z\d*]([a-zA-Z\d*.-]*[a-zA-Z\d*])?$/, 'example.com or *.example.com'),
     remotes: condition(/^[\w*.-]+$/, 'origin'),
-    branches: condition(/^(?!refs\/)[^\s\0~^:?[\\]+$/, 'main or agent/*'),
+    branches: condition(
+      /^(?!refs\/|origin\/|\/)[^\s\0~^:?[\\{},]+(?<![./])$/,
+      'main or agent/*, with no remote, braces or commas',
+    ),
   })
   .superRefine((rule, context) => {
     for (const [name, tools] of Object.entries(TOOLS_OF)) {
