@@ -6,11 +6,12 @@ const LONGEST_ADDRESS = 254;
 const LONGEST_LINE = 500;
 
 /** No name, quoting or routing: the domain that a policy checks is the domain that gets the mail. */
+const BARE_ADDRESS = /^[\w'&=+-]+(\.[\w'&=+-]+)*@([a-z\d][a-z\d-]*\.)+([a-z]{2,}|xn--[a-z\d-]+)$/i;
 export const address = z
   .string()
   .refine(
-    (text) => text.length <= LONGEST_ADDRESS && z.regexes.email.test(text),
-    'must be one bare address, such as ada@example.com',
+    (text) => text.length <= LONGEST_ADDRESS && BARE_ADDRESS.test(text),
+    'must be one bare ASCII address, such as ada@example.com',
   );
 const addresses = z.array(address).max(limits.recipients);
 const line = z
@@ -23,12 +24,11 @@ const paragraphs = z
   .max(limits.outwardTextCharacters)
   .refine((text) => !/[^\P{Cc}\t\r\n]/u.test(text), 'must have no control characters but tabs and line ends');
 const instant = z.iso.datetime({ offset: true });
-const time = z
-  .string()
-  .refine(
-    (text) => instant.safeParse(text).success,
-    'must be a time with its offset, such as 2030-01-31T09:00:00+01:00',
-  );
+const time = z.string().refine(
+  // iCalendar has four digits for the year in UTC.
+  (text) => instant.safeParse(text).success && /^\d{4}-/.test(new Date(text).toISOString()),
+  'must be a time with its offset, such as 2030-01-31T09:00:00+01:00',
+);
 
 /** What git refuses in the name of a branch, and what would be taken for another kind of ref. */
 const NOT_A_BRANCH = /[\p{C}\s~^:?*[\\]|\.\.|@\{|\/\/|(^|\/)\.|\.lock(\/|$)|^[-/]|[./]$|^refs\/|^(HEAD|@)$/u;

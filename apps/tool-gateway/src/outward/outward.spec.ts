@@ -123,6 +123,7 @@ describe('create_calendar_event', () => {
   test.each([
     { start: '2030-01-31T09:00:00' },
     { end: event.start },
+    { end: '9999-12-31T23:59:59-05:00' },
     { title: 'a\nATTENDEE:x' },
     { attendees: ['a@b.co;RSVP=TRUE'] },
   ])('refuses %j', (change) => tools.fails('INVALID_ARGUMENT', 'create_calendar_event', { ...event, ...change }));
