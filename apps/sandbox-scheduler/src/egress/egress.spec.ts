@@ -54,7 +54,6 @@ beforeAll(async () => {
   const profiles = {
     default: {},
     packages: {
-      env: { no_proxy: '', NO_PROXY: '' },
       egress: { registries: { npm, pip }, addresses, caCertificates: tls.key + tls.cert },
     },
     site: { egress: { hosts: [`localhost:${site.port}`, closing], addresses } },

@@ -1,10 +1,11 @@
 import type { Profile } from '../profiles';
-import { describeHost } from './rules';
+import { addressIn, describeHost } from './rules';
 
 /** The daemon listens here, inside the sandbox, and forwards to the relay. */
 const PROXY_PORT = 3128;
 /** The port of the relay's Service in a cluster. */
 export const RELAY_PORT = 3128;
+const OWN_NAMES = ['localhost', '127.0.0.1', '::1'];
 const CA_FILE = '/tmp/.ca-certificates.crt';
 
 /** The variables by which programs learn of each setting. */
@@ -25,9 +26,11 @@ const each = (names: string[], value: string | undefined) => (value ? names.map(
 export function egressEnvironment({ egress, env }: Profile, address: string): Record<string, string> {
   if (!egress) return {};
   const { npm, pip } = egress.registries;
+  // Programs would look inside the sandbox for a listed host of such a name.
+  const direct = OWN_NAMES.filter((name) => !egress.hosts.some(({ host }) => (addressIn(host) ?? host) === name));
   const forCommands = [
     ...each(READERS.proxy, `http://127.0.0.1:${PROXY_PORT}`),
-    ...each(READERS.direct, 'localhost,127.0.0.1,::1'),
+    ...each(READERS.direct, direct.join()),
     ...each(READERS.ca, egress.caCertificates && CA_FILE),
     ...each(READERS.npm, npm),
     ...each(READERS.pip, pip),
