@@ -13,12 +13,13 @@ const fields = (named: Record<string, string | undefined>) =>
   Object.entries(named).flatMap(([name, value]) => (value ? [`${`${name}:`.padEnd(11)}${value}`] : []));
 
 /** With a bar before each line, an agent's text cannot pass for a field. */
-const barred = (text: string) => (text ? ['', text.replace(/\n$/, '').replace(/^/gm, '| ')] : []);
+const bars = (text: string) => text.split('\n').map((line) => `| ${line}`);
+const barred = (text: string) => (text ? ['', ...bars(text.replace(/\n$/, ''))] : []);
 
 function linesOf({ mail, push, event }: Action): string[] {
   if (mail) {
     const head = fields({ From: mail.from, To: mail.to.join(', '), Cc: mail.cc.join(', '), Subject: mail.subject });
-    return [...head, ...barred(mail.body.replaceAll('\r\n', '\n'))];
+    return [...head, ...barred(mail.body.replace(/\r\n?/g, '\n'))];
   }
   if (event) {
     const when = { Start: event.startTime?.toISOString(), End: event.endTime?.toISOString() };
@@ -42,7 +43,8 @@ function linesOf({ mail, push, event }: Action): string[] {
 const argumentLines = (json: string) =>
   Object.entries(JSON.parse(json.trim() || '{}') as object).flatMap(([name, value]) => [
     `${name}:`,
-    ...barred(typeof value === 'string' ? value : JSON.stringify(value)).slice(1),
+    // A last line end shows as an empty line, since it may be all that an edit changes.
+    ...bars(typeof value === 'string' ? value : JSON.stringify(value)),
   ]);
 
 export function approvalText(approval: Approval): string {
