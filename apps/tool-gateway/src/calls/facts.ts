@@ -8,10 +8,11 @@ import type { Scope } from './scope';
 
 const RECORDED_NAME_CHARACTERS = 64;
 
-/** The same arguments are the same in any order and spacing: a client may have parsed and written them again. */
+/** The same arguments are the same in any order and spacing, and with nulls: a client may have parsed and written them again. */
 function canonical(json: string): string {
   try {
-    return JSON.stringify(Object.entries(JSON.parse(json) as object).sort(([a], [b]) => (a < b ? -1 : 1)));
+    const given = Object.entries(JSON.parse(json) as object).filter(([, value]) => value !== null);
+    return JSON.stringify(given.sort(([a], [b]) => (a < b ? -1 : 1)));
   } catch {
     return json;
   }

@@ -117,6 +117,11 @@ test('an agent can neither decide, set the policy, see the requests of another, 
   );
 });
 
+test('a null for an argument that was left out asks for nothing new', async () => {
+  const first = await ask('send_mail', mail('once'));
+  expect((await ask('send_mail', mail('once', undefined, { cc: null }))).id).toBe(first.id);
+});
+
 test('a person reads, approves and rejects on the command line, and the agent hears the reason', async () => {
   const [good, bad] = [
     await ask('send_mail', mail('good')),
