@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { builtFile } from '@turnyard/service';
 import {
+  atEnd,
   clientOf,
   eventually,
   followHint,
@@ -10,7 +11,10 @@ import {
   startLedger,
   startPostgres,
   startService,
+  testRuntime,
 } from '@turnyard/testing';
+import { sql } from 'kysely';
+import { openDatabase } from './open';
 
 const watchFsync = `
   const fs = require('node:fs');
@@ -38,8 +42,12 @@ it('PGlite survives a killed first start, syncs its log before it answers, and t
   expect(await again.kill()).toBe(0);
 });
 
+let postgres;
+beforeAll(async () => {
+  postgres = await startPostgres();
+});
+
 it('replicas migrate one PostgreSQL together, and outlive its restart', async () => {
-  const postgres = await startPostgres();
   const [first, second] = await Promise.all([startLedger(postgres.url), startLedger(postgres.url)]);
   const { token } = await clientOf(first.address).identity.exchangeToken({});
   await postgres.kill('SIGQUIT');
@@ -53,6 +61,18 @@ it('replicas migrate one PostgreSQL together, and outlive its restart', async ()
   await postgres.restart();
   await late;
   await followHint('UNAVAILABLE', refused, () => eventually(() => identity.exchangeToken({})));
+});
+
+it("takes a URL's options, and its own over them", async () => {
+  const options = encodeURIComponent('-c work_mem=7MB -c synchronous_commit=off -c timezone=Asia/Tokyo');
+  const databaseUrl = `${postgres.url}?options=${options}&application_name=mine`;
+  const { db, byKey, close } = await openDatabase(testRuntime(), { databaseUrl, databaseConnections: 2 });
+  atEnd(close);
+  const names = ['work_mem', 'application_name', 'synchronous_commit', 'timezone', 'enable_seqscan'];
+  const settings = sql`select current_setting(name) as value from unnest(${names}::text[]) name`;
+  const settingsOf = async (each) => (await settings.execute(each)).rows.map(({ value }) => value);
+  expect(await settingsOf(db)).toEqual(['7MB', 'mine', 'on', 'UTC', 'on']);
+  expect(await settingsOf(byKey)).toEqual(['7MB', 'mine', 'on', 'UTC', 'off']);
 });
 
 it('names every wrong setting at once', async () => {

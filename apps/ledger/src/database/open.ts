@@ -37,18 +37,28 @@ function openPool({ log }: Runtime, config: pg.PoolConfig): pg.Pool {
 
 const over = (pool: PostgresPool): Database => new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
 
+const URL_OPTIONS = /(?<=[?&])options=[^&#]*/g;
+
+/** The driver would take a URL's `options` in place of the ledger's. Of two values for a setting, the last holds. */
+function connectionOf(url: string, settings: string[]): pg.ClientConfig {
+  const given = new URLSearchParams(url.match(URL_OPTIONS)?.join('&')).getAll('options');
+  const options = [...given, ...settings.map((setting) => `-c ${setting}`)].join(' ');
+  return { connectionString: url.replace(URL_OPTIONS, ''), options };
+}
+
 async function choose(
   runtime: Runtime,
   { databaseUrl, databaseConnections, dataDir }: DatabaseOptions,
 ): Promise<Databases & { close(): Promise<unknown> }> {
   if (databaseUrl) {
     // Whatever the server's default is, a commit is on disk before it is acknowledged.
-    const options = '-c synchronous_commit=on -c timezone=UTC';
-    const half = { connectionString: databaseUrl, connectionTimeoutMillis: CONNECT_TIMEOUT_MS, keepAlive: true };
-    const db = over(openPool(runtime, { ...half, max: Math.ceil(databaseConnections / 2), options }));
+    const settings = ['synchronous_commit=on', 'timezone=UTC'];
+    const half = { connectionTimeoutMillis: CONNECT_TIMEOUT_MS, keepAlive: true };
+    const forRest = { ...half, max: Math.ceil(databaseConnections / 2) };
+    const db = over(openPool(runtime, { ...forRest, ...connectionOf(databaseUrl, settings) }));
     const forTurns = { ...half, max: Math.floor(databaseConnections / 2), pipeline: true };
-    const planOnce = PLAN_ONCE.map((setting) => `-c ${setting}`).join(' ');
-    const byKey = over(pipelined(openPool(runtime, { ...forTurns, options: `${options} ${planOnce}` })));
+    const planOnce = connectionOf(databaseUrl, [...settings, ...PLAN_ONCE]);
+    const byKey = over(pipelined(openPool(runtime, { ...forTurns, ...planOnce })));
     return { db, byKey, close: () => byKey.destroy() };
   }
   if (!dataDir) throw new TurnyardError('INVALID_SETTING', 'The ledger needs --database-url or --data-dir.');
