@@ -40,7 +40,7 @@ const alerts: Alert[] = [
     severity: 'warning',
     summary: `At this pace the budget of ${whose} runs out before the {{ $labels.period }} ends.`,
     action:
-      'Find the cause with `turnyard spend --by plan,session`. Stop it, or raise the limit with `turnyard budget set`.',
+      'Find the cause with `turnyard spend --by plan,session`. Stop it, or raise the limit with `turnyard budget set` or in the tenants file.',
   },
   {
     name: 'BudgetNearlySpent',
@@ -48,7 +48,8 @@ const alerts: Alert[] = [
     for: '1m',
     severity: 'warning',
     summary: `The budget of ${whose} has {{ $value | humanizePercentage }} left for this {{ $labels.period }}.`,
-    action: 'Its agents are being told to wrap up. If they should go on, raise the limit with `turnyard budget set`.',
+    action:
+      'Its agents are being told to wrap up. If they should go on, raise the limit with `turnyard budget set` or in the tenants file.',
   },
   {
     name: 'CacheCollapse',

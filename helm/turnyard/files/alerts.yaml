@@ -11,7 +11,7 @@ groups:
           severity: warning
         annotations:
           summary: At this pace the budget of tenant {{ $labels.tenant }}{{ with $labels.plan }}, plan {{ . }}{{ end }} runs out before the {{ $labels.period }} ends.
-          description: Find the cause with `turnyard spend --by plan,session`. Stop it, or raise the limit with `turnyard budget set`.
+          description: Find the cause with `turnyard spend --by plan,session`. Stop it, or raise the limit with `turnyard budget set` or in the tenants file.
           runbook_url: docs/monitoring.md#budgetburn
       - alert: TurnyardBudgetNearlySpent
         expr: |-
@@ -22,7 +22,7 @@ groups:
           severity: warning
         annotations:
           summary: The budget of tenant {{ $labels.tenant }}{{ with $labels.plan }}, plan {{ . }}{{ end }} has {{ $value | humanizePercentage }} left for this {{ $labels.period }}.
-          description: Its agents are being told to wrap up. If they should go on, raise the limit with `turnyard budget set`.
+          description: Its agents are being told to wrap up. If they should go on, raise the limit with `turnyard budget set` or in the tenants file.
           runbook_url: docs/monitoring.md#budgetnearlyspent
       - alert: TurnyardCacheCollapse
         expr: |-

@@ -257,6 +257,17 @@ describe('the tenants file', () => {
     expect(() => readTenantsFile(join(scratch({ file: text }), 'file'))).toThrow(fault);
   });
 
+  it('keeps its budgets from an admin, who may set others', async () => {
+    const { budgets } = as(BOSS);
+    const refusal = { code: 'PERMISSION_DENIED', hint: expect.stringContaining('Change it in that file') };
+    for (const period of ['BUDGET_PERIOD_DAY', 'BUDGET_PERIOD_MONTH']) {
+      await expect(budgets.setBudget({ period, limitUsd: '9000' })).rejects.toMatchObject(refusal);
+      await expect(budgets.deleteBudget({ period })).rejects.toMatchObject(refusal);
+      await budgets.setBudget({ period, plan: 'own', limitUsd: '1' });
+      await budgets.deleteBudget({ period, plan: 'own' });
+    }
+  });
+
   it('takes back what it no longer gives, and keeps a revoked key revoked', async () => {
     expect(await whoIs(OLD)).toBe('red ROLE_VIEWER');
     expect(await budgetsOfRed()).toMatchObject([{ limitUsd: '500' }, { limitTokens: 1000 }]);

@@ -24,6 +24,18 @@ function scopeOf(tenant: string, { session, plan, period }: Omit<Scope, 'tenant'
   return { tenant, session, plan, period };
 }
 
+/** The next start would undo a change to a budget of the tenants file. */
+async function refuseDeclared(db: Database, { tenant, session, plan, period }: Scope): Promise<void> {
+  if (session) return;
+  const row = await db.selectFrom('tenants').select('declared_budgets').where('tenant', '=', tenant).executeTakeFirst();
+  const per = period === BudgetPeriod.DAY ? 'day' : 'month';
+  if (row?.declared_budgets?.some((each) => each.plan === plan && each.period === per)) {
+    throw new TurnyardError('PERMISSION_DENIED', "The operator's tenants file declares this budget.", {
+      hint: 'Change it in that file, or in the values of the chart.',
+    });
+  }
+}
+
 function budgetOf(row: BudgetRow): Budget {
   advance(row, new Date());
   return {
@@ -43,6 +55,7 @@ export const bindBudgets = (db: Database, meter: Meter): Binding =>
   bind(BudgetServiceDefinition, {
     async setBudget(request, call) {
       const scope = scopeOf(call.tenant, request);
+      await refuseDeclared(db, scope);
       const limits = limitColumns({ tokens: request.limitTokens, usd: request.limitUsd });
       const account = await findAccount(db, call, scope.session);
       if (scope.session && !account) throw sessionNotFound(scope.session);
@@ -52,9 +65,11 @@ export const bindBudgets = (db: Database, meter: Meter): Binding =>
     },
 
     async deleteBudget(request, call) {
+      const scope = scopeOf(call.tenant, request);
+      await refuseDeclared(db, scope);
       const { numDeletedRows } = await db
         .deleteFrom('budgets')
-        .where((where) => where.and(scopeOf(call.tenant, request)))
+        .where((where) => where.and(scope))
         .executeTakeFirstOrThrow();
       if (numDeletedRows === 0n) throw new TurnyardError('BUDGET_NOT_FOUND', 'There is no such budget.');
       return {};
