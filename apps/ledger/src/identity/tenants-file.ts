@@ -25,6 +25,14 @@ const budget = z
   })
   .refine(({ usd, tokens }) => usd !== undefined || tokens !== undefined, 'needs usd, tokens or both');
 
+const budgets = listOf(budget).superRefine((all, context) => {
+  const message = 'has the period and plan of an earlier budget: give usd and tokens in one';
+  for (const [index, { period, plan }] of all.entries()) {
+    if (all.findIndex((each) => each.period === period && each.plan === plan) < index)
+      context.addIssue({ code: 'custom', path: [index], message });
+  }
+});
+
 const keySchema = (directory: string) =>
   z
     .strictObject({
@@ -53,7 +61,7 @@ const declarationSchema = (directory: string, issuers: Issuer[]) =>
       issuers.map(({ url }) => url),
     ),
     keys: listOf(keySchema(directory)),
-    budgets: listOf(budget),
+    budgets,
     policy: z.unknown().optional(),
   });
 

@@ -252,6 +252,7 @@ describe('the tenants file', () => {
     ['tenants: { a: { keys: [{ name: k, role: agent }] } }', 'needs either sha256 or file'],
     ['tenants: { a: { oidc: [{ issuer: x, claim: c, value: v, role: agent }] } }', 'not among the issuers'],
     ['issuers: [{ url: "http://localhost.test", audience: a }]', 'must be an https URL'],
+    ['tenants: { a: { budgets: [{ usd: 5 }, { period: month, tokens: 9 }] } }', 'a.budgets.1: has the period and plan'],
     ['tenants: [', 'line 1'],
   ])('refuses %s', (text, fault) => {
     expect(() => readTenantsFile(join(scratch({ file: text }), 'file'))).toThrow(fault);
