@@ -6,6 +6,7 @@ import { sql } from 'kysely';
 import type { Database } from '../database/tables';
 import { declarePolicy } from '../policy/store';
 import { limitColumns, putBudget } from '../spend/budgets/store';
+import { revoke } from './keys';
 import { FIRST_TENANT } from './names';
 import { addTenant, putGrants, putMembers } from './tenants';
 import { invalidFile, type Declaration, type TenantsFile } from './tenants-file';
@@ -56,6 +57,8 @@ async function declareKeys(tx: Database, keys: DeclaredKey[]): Promise<void> {
     else if (key) missing.delete(key);
   }
   for (const key of missing) {
+    // A name that a tenant has taken must not keep the ledger from starting.
+    await revoke(tx, { tenant: key.tenant, name: key.name, declared: false });
     const added = await tx
       .insertInto('tokens')
       .values({ ...key, declared: true })

@@ -8,6 +8,7 @@ import type { Database } from '../database/tables';
 import { page } from '../paging';
 import { checked, grantableRole, keyName } from './names';
 import type { IdentityTables } from './tables';
+import type { TenantsFile } from './tenants-file';
 import { newToken, subjectOf } from './tokens';
 
 const keyRequest = z.object({ name: keyName, role: grantableRole, lifetimeSeconds: z.number() });
@@ -22,10 +23,30 @@ const keyOf = (row: Selectable<IdentityTables['tokens']>): Key => ({
   revokeTime: row.revoked_at ?? undefined,
 });
 
-export const bindKeys = (db: Database): Binding =>
+/** Ends the key in use that has the name, with its tokens. Needs a transaction. */
+export async function revoke(tx: Database, which: { tenant: string; name: string; declared?: boolean }) {
+  // The row stays, so that the tenants file cannot bring the key back.
+  const row = await tx
+    .updateTable('tokens')
+    .set({ revoked_at: new Date() })
+    .where((where) => where.and(which))
+    .where('revoked_at', 'is', null)
+    .where('role', '!=', Role.OPERATOR)
+    .returningAll()
+    .executeTakeFirst();
+  if (row) await tx.deleteFrom('tokens').where('parent', '=', row.id).execute();
+  return row;
+}
+
+export const bindKeys = (db: Database, { tenants }: TenantsFile): Binding =>
   bind(KeyServiceDefinition, {
     async createKey(request, { tenant }) {
       const { name, role, lifetimeSeconds } = checked(keyRequest, request);
+      if (Object.hasOwn(tenants, tenant) && tenants[tenant]?.keys.some((key) => key.name === name)) {
+        throw new TurnyardError('KEY_EXISTS', `The operator's tenants file declares a key named "${name}".`, {
+          hint: 'Choose another name, or ask the operator to give that key a new text.',
+        });
+      }
       const token = newToken();
       const expires_at = lifetimeSeconds ? new Date(Date.now() + lifetimeSeconds * 1000) : null;
       const row = await db
@@ -58,21 +79,9 @@ export const bindKeys = (db: Database): Binding =>
     },
 
     async revokeKey({ name }, { tenant }) {
-      const key = await db.transaction().execute(async (tx) => {
-        // The row stays, so that the tenants file cannot bring the key back.
-        const row = await tx
-          .updateTable('tokens')
-          .set({ revoked_at: new Date() })
-          .where((where) => where.and({ tenant, name }))
-          .where('revoked_at', 'is', null)
-          .where('role', '!=', Role.OPERATOR)
-          .returningAll()
-          .executeTakeFirst();
-        if (!row) throw new TurnyardError('KEY_NOT_FOUND', `No key in use is named "${name.slice(0, 100)}".`);
-        await tx.deleteFrom('tokens').where('parent', '=', row.id).execute();
-        return keyOf(row);
-      });
+      const row = await db.transaction().execute((tx) => revoke(tx, { tenant, name }));
+      if (!row) throw new TurnyardError('KEY_NOT_FOUND', `No key in use is named "${name.slice(0, 100)}".`);
       await outlastTrust();
-      return { key };
+      return { key: keyOf(row) };
     },
   });

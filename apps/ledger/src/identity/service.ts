@@ -20,7 +20,7 @@ export function createIdentity(
   });
   const issuers = file.issuers.map(({ url }) => url);
   return {
-    bindings: [tokens, bindTenants(db, issuers), bindKeys(db)],
+    bindings: [tokens, bindTenants(db, issuers), bindKeys(db, file)],
     identify,
     start: () => declare(db, settings.adminKey, file),
   };

@@ -19,7 +19,9 @@ import {
 import { generateKeyPair, UnsecuredJWT } from 'jose';
 import { readTenantsFile } from './tenants-file';
 
-const [CI, BOSS, OLD] = ['ci', 'boss', 'old'].map((name) => `ty_${name}-key-0123456789-0123456789-0123456789`);
+const [CI, BOSS, OLD, LEAD] = ['ci', 'boss', 'old', 'lead'].map(
+  (name) => `ty_${name}-key-0123456789-0123456789-0123456789`,
+);
 const sha256 = (text) => createHash('sha256').update(text).digest('hex');
 const directory = scratch({ boss: `\uFEFF${BOSS}\r\n` });
 const path = join(directory, 'tenants.yaml');
@@ -277,18 +279,25 @@ describe('the tenants file', () => {
     const ofBlue = (await as(blue).identity.exchangeToken({})).token;
     const ofBoss = (await as(BOSS).identity.exchangeToken({})).token;
     await as(BOSS).keys.revokeKey({ name: 'ci' });
+    const create = (name) => as(BOSS).keys.createKey({ name, role: 'ROLE_ADMIN' });
+    const { token: made } = await followHint('KEY_EXISTS', create('ci'), () => create('lead'));
+    const ofMade = (await as(made).identity.exchangeToken({})).token;
     const changed = { name: 'red', limits: { sandboxes: 5 } };
     const tenant = await followHint('TENANT_DECLARED', operator.tenants.updateTenant({ tenant: changed }), async () => {
       await ledger.kill();
       await startWith(`
   red:
     limits: { sandboxes: 5 }
-    keys: [{ name: ci, role: agent, sha256: ${sha256(CI)} }, { name: boss, role: admin, file: boss }]
+    keys:
+      - { name: ci, role: agent, sha256: ${sha256(CI)} }
+      - { name: boss, role: admin, file: boss }
+      - { name: lead, role: viewer, sha256: ${sha256(LEAD)} }
     budgets: [{ usd: "12.50" }]`);
       return (await operator.tenants.listTenants({})).tenants.find(({ name }) => name === 'red');
     });
     expect(tenant).toMatchObject(changed);
-    for (const token of [CI, OLD, ofBlue]) expect(await whoIs(token)).toBe('UNAUTHENTICATED');
+    for (const token of [CI, OLD, ofBlue, made, ofMade]) expect(await whoIs(token)).toBe('UNAUTHENTICATED');
+    expect(await whoIs(LEAD)).toBe('red ROLE_VIEWER');
     expect(await whoIs(blue)).toBe('PERMISSION_DENIED');
     expect(await whoIs(ofBoss)).toBe('red ROLE_AGENT');
     expect(await budgetsOfRed()).toMatchObject([{ limitUsd: '12.5' }]);
