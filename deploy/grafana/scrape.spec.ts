@@ -60,7 +60,8 @@ async function run({ turnyard }) {
 let session;
 
 beforeAll(async () => {
-  server = await startServer({ env: { TURNYARD_METRICS_TOKEN: METRICS_TOKEN, TURNYARD_LOG_LEVEL: 'info' } });
+  // A Secret made from a file ends in a newline.
+  server = await startServer({ env: { TURNYARD_METRICS_TOKEN: `${METRICS_TOKEN}\n`, TURNYARD_LOG_LEVEL: 'info' } });
   await startPrometheus();
   session = await run(server);
   // A series that is born with its one and only turn.

@@ -17,6 +17,7 @@ export const logLevelSetting = z
   .describe('The least level that is logged.');
 export const metricsTokenSetting = z
   .string()
+  .trim()
   .min(16)
   .optional()
   .describe('A bearer token that opens /metrics and nothing else.');
