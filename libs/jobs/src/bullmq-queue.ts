@@ -13,6 +13,9 @@ const CONCURRENCY = 500;
 const LOCK_MS = 6000;
 const COMMAND_TIMEOUT_MS = 2000;
 
+/** The whole error has its command's arguments, which may be the password. */
+const reasonOf = ({ message, code }: NodeJS.ErrnoException): string => message || String(code);
+
 /** Shares jobs among the replicas. While Redis is away, each runs its own: the ledger keeps that safe. */
 export function createBullmqQueue(
   { log }: Runtime,
@@ -35,9 +38,16 @@ export function createBullmqQueue(
     lockDuration: LOCK_MS,
     stalledInterval: LOCK_MS / 3,
   });
-  // `counts` tells of a Redis that is away. Each try to reach it would fill the log.
-  const hush = (err: Error) => log.debug({ err }, 'job queue error');
+  const hush = (error: Error) => log.debug({ reason: reasonOf(error) }, 'job queue error');
   for (const emitter of [producer, consumer, queue, worker] as NodeJS.EventEmitter[]) emitter.on('error', hush);
+  // Each cause is told once in an outage. Every try to reach Redis would fill the log.
+  const told = new Set<string>();
+  producer.on('ready', () => told.clear());
+  producer.on('error', (error) => {
+    const reason = reasonOf(error);
+    if (!told.has(reason)) log.warn({ reason }, 'Redis cannot be used');
+    told.add(reason);
+  });
 
   const local = createLocalQueue(run);
   const isConnected = () => producer.status === 'ready';

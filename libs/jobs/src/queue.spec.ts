@@ -1,4 +1,5 @@
 import { eventually, startRedis, testRuntime, atEnd } from '@turnyard/testing';
+import { Redis } from 'ioredis';
 import { createBullmqQueue } from './bullmq-queue';
 import { createLocalQueue } from './local-queue';
 
@@ -51,4 +52,27 @@ test('jobs run while Redis is away, and go through it again when it is back', as
     expect([started.includes('with'), (await queues[0].counts()).active > 0]).toEqual([true, true]),
   );
   finish();
+});
+
+test('a wrong password is warned of once, and is not in the log', async () => {
+  const { url } = await startRedis();
+  const admin = new Redis(url);
+  atEnd(() => admin.disconnect());
+  await admin.config('SET', 'requirepass', 'right');
+  const [warnings, details] = [[], []];
+  const log = { warn: (fields) => warnings.push(fields), debug: (fields) => details.push(fields) };
+  const redisUrl = url.replace('//', '//:mistaken@');
+  const { started, finish, run } = heldJobs();
+  const queue = createBullmqQueue({ log }, { name: 'test', redisUrl }, run);
+  atEnd(queue.close);
+  const tries = async () => Number(/total_connections_received:(\d+)/.exec(await admin.info('stats'))[1]);
+  await eventually(async () => expect(await tries()).toBeGreaterThan(8));
+  expect(warnings).toEqual([{ reason: expect.stringContaining('WRONGPASS') }]);
+  expect(JSON.stringify(details)).not.toContain('mistaken');
+
+  await admin.config('SET', 'requirepass', 'mistaken');
+  await eventually(() => queue.counts());
+  queue.add({ name: 'refill' });
+  finish();
+  await eventually(() => expect(started).toEqual(['refill']));
 });
