@@ -27,6 +27,12 @@ test.each([
   expect(() => profilesOf(text)).toThrow(message);
 });
 
+test("a Redis URL's password must be percent-encoded", () => {
+  const read = (password) => readSettings(schedulerSettings, [`--redis-url=redis://:${password}@redis.test`]);
+  expect(() => read('a%zz')).toThrow(/TURNYARD_REDIS_URL.*percent-encoded/);
+  expect(read('a%25zz').redisUrl).toContain('a%25zz');
+});
+
 describe('egress', () => {
   const egressOf = (egress) => profilesOf(JSON.stringify({ default: { egress } })).default.egress;
   const hosts = ['a.test'];

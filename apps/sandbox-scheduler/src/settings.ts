@@ -1,4 +1,5 @@
 import { TurnyardError } from '@turnyard/errors';
+import { redisUrlSetting } from '@turnyard/jobs';
 import { z } from 'zod';
 import { demands, profilesSchema } from './profiles';
 
@@ -25,10 +26,7 @@ export const schedulerSettings = {
     .pipe(profilesSchema)
     .prefault('{"default":{}}')
     .describe('The sandbox profiles by name, as JSON (docs/sandboxes.md).'),
-  redisUrl: z
-    .url({ protocol: /^rediss?$/ })
-    .optional()
-    .describe('The Redis of the job queue. Without it, jobs are queued in this process.'),
+  redisUrl: redisUrlSetting,
   node: z.string().optional().describe('bubblewrap, podman: the node that this machine is to its workspace-host.'),
   volume: z.string().optional().describe("bubblewrap, podman: that workspace-host's volume."),
   unenforced: z

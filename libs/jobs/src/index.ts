@@ -5,8 +5,18 @@ import type { Job, JobQueue } from './queue';
 
 export type { JobCounts, JobQueue } from './queue';
 
+function canDecode(url: string): boolean {
+  try {
+    decodeURIComponent(url);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 export const redisUrlSetting = z
   .url({ protocol: /^rediss?$/ })
+  .refine(canDecode, 'must have its password percent-encoded, with %25 for %')
   .optional()
   .describe('The Redis of the job queue. Without it, jobs are queued in this process.');
 
