@@ -28,6 +28,12 @@ function needsTending({ state, createTime }: Sandbox, seen: Sighting | undefined
 /** Compares the records with what there is, and adds every job that is due. So no lost job or event matters for long. */
 export async function sweep(scheduler: Scheduler, metrics: Metrics): Promise<void> {
   const { driver, jobs, placement, runtime } = scheduler;
+  // First, or the count would always have the jobs that this sweep adds.
+  await jobs
+    .counts()
+    .then(metrics.showJobs, (err: unknown) =>
+      runtime.log.warn({ err }, 'Redis is away, so this replica runs its own jobs'),
+    );
   const sightings = driver.list();
   const records = await listRecords(scheduler);
   for (const record of records) {
@@ -39,10 +45,5 @@ export async function sweep(scheduler: Scheduler, metrics: Metrics): Promise<voi
   jobs.add({ name: 'refill' });
 
   metrics.showSandboxes(records, await scheduler.listTargets());
-  await jobs
-    .counts()
-    .then(metrics.showJobs, (err: unknown) =>
-      runtime.log.warn({ err }, 'Redis is away, so this replica runs its own jobs'),
-    );
   await placement.setDrainingNodes({ nodes: await driver.drainingNodes() }, housekeeping);
 }

@@ -163,6 +163,9 @@ test.concurrent('a claim takes the spare sandbox, the pool refills, and the metr
   });
 });
 
+test('an idle queue shows no active job', () =>
+  eventually(async () => expect(await server.metrics()).toContain('turnyard_queue_jobs{state="active"} 0')));
+
 test('no sandbox outlives a killed server, and after a restart the next command just works', async () => {
   const { name: workspace, sh } = await newWorkspace(server.turnyard);
   const sleeper = `sleep\0${server.pid}.5\0`;
