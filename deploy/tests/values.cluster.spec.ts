@@ -40,6 +40,19 @@ test.each([
   await expect(template(values)).rejects.toThrow(cause);
 });
 
+test('long releases get names that fit, and share none', async () => {
+  const names = [];
+  for (const colour of ['blue', 'green']) {
+    const release = `agents-platform-production-europe-west4-${colour}`;
+    const manifests = await helm(['template', release, CHART, '-n', 'platform-engineering-agents']);
+    const objects = parseAllDocuments(manifests).map((each) => each.toJS());
+    for (const { kind, metadata } of objects)
+      if (['Namespace', 'Service', 'Secret'].includes(kind)) names.push(`${kind} ${metadata.name}`);
+  }
+  for (const name of names) expect(name).toMatch(/^\w+ [a-z\d-]{1,63}$/);
+  expect(new Set(names).size).toBe(names.length);
+});
+
 test('the services have the heap with which they are tested and timed', async () => {
   const manifests = await template({});
   for (const name of ['ledger', 'prompt-renderer', 'tool-gateway', 'sandbox-scheduler', 'workspace-host'])

@@ -139,7 +139,7 @@ workspaces:
 
 sandboxes:
   # The chart makes and deletes this namespace. Default: NAMESPACE-RELEASE-sandboxes, or NAMESPACE-sandboxes if the
-  # two names are the same.
+  # two names are the same. Over 63 characters, it is cut and ends in a hash.
   namespace: ''
   runtimeClassName: gvisor
   # Secrets in the sandboxes' namespace, for their images and for Turnyard's, which brings the daemon.

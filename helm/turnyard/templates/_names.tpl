@@ -1,6 +1,17 @@
+{{/* Takes (list NAME LENGTH). A longer name is cut and ends in its hash, so that two names stay apart. */}}
+{{- define "turnyard.fit" -}}
+{{- $name := first . -}}
+{{- if le (len $name) (last .) -}}
+{{ $name }}
+{{- else -}}
+{{ trunc (sub (last .) 9 | int) $name | trimAll "-." }}-{{ sha256sum $name | trunc 8 }}
+{{- end }}
+{{- end }}
+
 {{/* The prefix of every name. It leaves room for the longest suffix within 63 characters. */}}
 {{- define "turnyard.name" -}}
-{{ ternary .Release.Name (print .Release.Name "-turnyard") (contains "turnyard" .Release.Name) | trunc 40 | trimSuffix "-" }}
+{{- $name := ternary .Release.Name (print .Release.Name "-turnyard") (contains "turnyard" .Release.Name) -}}
+{{ include "turnyard.fit" (list $name 40) }}
 {{- end }}
 
 {{- define "turnyard.secretName" -}}
@@ -8,7 +19,8 @@
 {{- end }}
 
 {{- define "turnyard.sandboxNamespace" -}}
-{{ .Values.sandboxes.namespace | default (list .Release.Namespace .Release.Name "sandboxes" | uniq | join "-") }}
+{{- $name := list .Release.Namespace .Release.Name "sandboxes" | uniq | join "-" -}}
+{{ .Values.sandboxes.namespace | default (include "turnyard.fit" (list $name 63)) }}
 {{- end }}
 
 {{- define "turnyard.image" -}}
