@@ -53,6 +53,19 @@ test('long releases get names that fit, and share none', async () => {
   expect(new Set(names).size).toBe(names.length);
 });
 
+test.each([
+  { issuers: null, tenants: null, podAnnotations: null, tls: { hosts: null }, gates: { webhooks: null } },
+  { gates: null, spend: { prices: null } },
+])('a list or map that is left blank is empty: %j', async (values) => {
+  const withoutSecrets = async (each) => (await render(each)).filter(({ kind }) => kind !== 'Secret');
+  expect(await withoutSecrets(values)).toEqual(await withoutSecrets({}));
+});
+
+test("a blank placement of sandboxes does not give the workspace-host the services' own", async () => {
+  const objects = await render({ nodeSelector: { pool: 'system' }, sandboxes: { nodeSelector: null } });
+  expect(find(objects, 'DaemonSet', 'turnyard-workspace-host').spec.template.spec.nodeSelector).toEqual({});
+});
+
 test('the services have the heap with which they are tested and timed', async () => {
   const manifests = await template({});
   for (const name of ['ledger', 'prompt-renderer', 'tool-gateway', 'sandbox-scheduler', 'workspace-host'])

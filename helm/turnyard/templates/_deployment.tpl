@@ -47,7 +47,7 @@ spec:
     metadata:
       labels:
         {{- include "turnyard.selector" $self | nindent 8 }}
-      annotations: {{ merge (dict "checksum/configuration" (sha256sum (last .))) $.Values.podAnnotations | toJson }}
+      annotations: {{ merge (dict "checksum/configuration" (sha256sum (last .))) ($.Values.podAnnotations | default dict) | toJson }}
     spec:
       {{- include "turnyard.pod" (list $ (index . 3) $values) | nindent 6 }}
       # Process 1 ignores a SIGTERM that comes before it has a handler, and would then run for the whole grace period.

@@ -40,7 +40,7 @@
 {{ include "turnyard.env.redis" . }}
 {{- $settings := dict "gitRemotes" "GIT_REMOTES" "mailServers" "MAIL_SERVERS" "calendars" "CALENDARS" "webhooks" "WEBHOOKS" }}
 {{- range $list, $setting := $settings }}
-{{- $entries := deepCopy (get $.Values.gates $list) }}
+{{- $entries := deepCopy (get ($.Values.gates | default dict) $list | default list) }}
 {{- range $index, $entry := $entries }}
 {{- range $field, $secret := pick $entry "password" "secret" }}
 {{- $variable := printf "%s_%d_%s" $setting $index (upper $field) }}

@@ -3,7 +3,7 @@ kind: ConfigMap
 metadata:
   {{- include "turnyard.metadata" (list . "ledger") | nindent 2 }}
 data:
-  {{- $tenants := deepCopy .Values.tenants }}
+  {{- $tenants := deepCopy (.Values.tenants | default dict) }}
   {{- range $tenant, $_ := $tenants }}
   {{- range $index, $key := .keys }}
   {{- if .existingSecret }}
@@ -11,5 +11,5 @@ data:
   {{- end }}
   {{- end }}
   {{- end }}
-  tenants.json: {{ dict "issuers" .Values.issuers "tenants" $tenants | toJson | toJson }}
-  prices.json: {{ toJson .Values.spend.prices | toJson }}
+  tenants.json: {{ dict "issuers" (.Values.issuers | default list) "tenants" $tenants | toJson | toJson }}
+  prices.json: {{ toJson (.Values.spend.prices | default list) | toJson }}

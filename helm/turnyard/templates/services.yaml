@@ -1,7 +1,7 @@
 {{- range $key := list "ledger" "promptRenderer" "toolGateway" "sandboxScheduler" }}
 {{- $component := kebabcase $key }}
 {{- $values := index $.Values $key }}
-{{- $configuration := eq $key "ledger" | ternary (list $.Values.tenants $.Values.issuers $.Values.spend.prices) list }}
+{{- $configuration := eq $key "ledger" | ternary (list ($.Values.tenants | default dict) ($.Values.issuers | default list) ($.Values.spend.prices | default list)) list }}
 ---
 {{ include "turnyard.headless" (list $ $component) }}
 ---

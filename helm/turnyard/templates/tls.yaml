@@ -6,7 +6,7 @@
 {{- range list "postgresql" "redis" }}
 {{- $hosts = append $hosts (include "turnyard.hostname" (list $ .)) }}
 {{- end }}
-{{- $hosts = concat $hosts .Values.tls.hosts (list .Values.ingress.host) | compact | uniq }}
+{{- $hosts = concat $hosts (.Values.tls.hosts | default list) (list .Values.ingress.host) | compact | uniq }}
 {{- $addresses := list }}
 {{- range $hosts }}
 {{- if regexMatch "^[0-9.]+$|:" . }}{{ $addresses = append $addresses . }}{{ end }}

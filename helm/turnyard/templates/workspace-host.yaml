@@ -15,9 +15,10 @@ spec:
     metadata:
       labels:
         {{- include "turnyard.selector" $self | nindent 8 }}
-      annotations: {{ toJson .Values.podAnnotations }}
+      annotations: {{ toJson (.Values.podAnnotations | default dict) }}
     spec:
-      {{- include "turnyard.pod" (list . 1000 .Values.sandboxes) | nindent 6 }}
+      {{- $placement := dict "nodeSelector" (.Values.sandboxes.nodeSelector | default dict) "tolerations" (.Values.sandboxes.tolerations | default list) }}
+      {{- include "turnyard.pod" (list . 1000 $placement) | nindent 6 }}
       automountServiceAccountToken: false
       shareProcessNamespace: true
       terminationGracePeriodSeconds: 120
