@@ -29,6 +29,7 @@ test.each(['gke-nodes', 'eks-runtime-class'])('the API server accepts the node s
 
 test.each([
   [{ ledger: { replica: 3 } }, /replica/],
+  [{ ledger: { replicas: 9, autoscaling: { enabled: true } } }, /ledger has replicas: 9.*maxReplicas: 8/],
   [{ sandboxes: { profiles: { big: { memoryMib: 4096 } } } }, /image/],
   [{ sandboxes: { profiles: { default: { memoryMib: '4Gi' } } } }, /memoryMib/],
   [{ sandboxes: { runtimeClassName: '' } }, /runtimeClassName/],

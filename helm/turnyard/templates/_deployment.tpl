@@ -17,6 +17,9 @@ spec:
     matchLabels:
       {{- include "turnyard.selector" $self | nindent 6 }}
 {{- if $values.autoscaling.enabled }}
+{{- if gt (int $values.replicas) (int $values.autoscaling.maxReplicas) }}
+{{- fail (printf "The %s has replicas: %v, which is more than its autoscaling.maxReplicas: %v." (last $self) $values.replicas $values.autoscaling.maxReplicas) }}
+{{- end }}
 ---
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
