@@ -67,6 +67,24 @@ test("a blank placement of sandboxes does not give the workspace-host the servic
   expect(find(objects, 'DaemonSet', 'turnyard-workspace-host').spec.template.spec.nodeSelector).toEqual({});
 });
 
+test("a variable in `env` replaces the chart's, and comes after those that it refers to", async () => {
+  const env = [
+    { name: 'PASSWORD', value: 'mine' },
+    { name: 'LEVEL', value: 'debug' },
+    { name: 'TURNYARD_LOG_LEVEL', value: '$(LEVEL)' },
+    { name: 'TURNYARD_HOST', value: '::' },
+  ];
+  const objects = await render({ ledger: { env }, console: { env } });
+  const envOf = (name) => find(objects, 'Deployment', name).spec.template.spec.containers[0].env;
+  for (const all of ['turnyard-ledger', 'turnyard-console'].map(envOf))
+    for (const own of env) expect(all.filter(({ name }) => name === own.name)).toEqual([own]);
+  expect(
+    envOf('turnyard-ledger')
+      .map(({ name }) => name)
+      .join(),
+  ).toMatch(/PASSWORD,TURNYARD_DATABASE_URL,.*,LEVEL,TURNYARD_LOG_LEVEL$/);
+});
+
 test('the services have the heap with which they are tested and timed', async () => {
   const manifests = await template({});
   for (const name of ['ledger', 'prompt-renderer', 'tool-gateway', 'sandbox-scheduler', 'workspace-host'])

@@ -64,8 +64,8 @@ ingress:
   # Default: the install's own certificate.
   tlsSecretName: ''
 
-# Each of the next seven also takes nodeSelector and tolerations. `env` is a list of further environment variables.
-# With autoscaling, `replicas` is the least number.
+# Each of the next seven also takes nodeSelector and tolerations. `env` is a list of further environment variables,
+# which replace the chart's of the same name. With autoscaling, `replicas` is the least number.
 ledger:
   replicas: 2
   resources: &turnResources

@@ -59,27 +59,53 @@ ports:
   - { name: http, containerPort: 7411 }
 {{ include "turnyard.probes" $ }}
 env:
-  - { name: POD_IP, valueFrom: { fieldRef: { fieldPath: status.podIP } } }
-  - { name: TURNYARD_HOST, value: 0.0.0.0 }
-  - { name: TURNYARD_TLS_DIR, value: /etc/tls }
-  - { name: TURNYARD_TLS_NAME, value: {{ include "turnyard.tlsName" $ }} }
-  - { name: TRUSTED, value: {{ quote $.Values.tls.trust }} }
-  - { name: NODE_EXTRA_CA_CERTS, value: /tmp/extra-authorities.crt }
-  - { name: GIT_SSL_CAINFO, value: /tmp/authorities.crt }
-  - { name: TURNYARD_LOG_LEVEL, value: {{ $.Values.logLevel }} }
-  - { name: TURNYARD_START_WAIT_SECONDS, value: "300" }
-  {{- if ne $component "workspace-host" }}
-  - { name: TURNYARD_GRACE_SECONDS, value: "{{ int $.Values.shutdown.graceSeconds }}" }
-  {{- end }}
-  {{- include "turnyard.secretEnv" (list $ "TURNYARD_SECRET" "service-secret") | nindent 2 }}
-  {{- include "turnyard.secretEnv" (list $ "TURNYARD_METRICS_TOKEN" "metrics-token") | nindent 2 }}
-  {{- if ne $component "ledger" }}
-  - { name: TURNYARD_LEDGER_ADDRESS, value: {{ include "turnyard.address" (list $ "ledger") }} }
-  {{- end }}
-  {{- include (print "turnyard.env." $component) $ | nindent 2 }}
-  {{- range (last .).env }}
-  - {{ toJson . }}
-  {{- end }}
+  {{- include "turnyard.withEnv" (list (include "turnyard.serviceEnv" (list $ $component)) (last .).env) | nindent 2 }}
+{{- end }}
+
+{{/* The variables that the chart gives a service. Takes (list $ COMPONENT). */}}
+{{- define "turnyard.serviceEnv" -}}
+{{- $ := first . -}}
+{{- $component := last . -}}
+- { name: POD_IP, valueFrom: { fieldRef: { fieldPath: status.podIP } } }
+- { name: TURNYARD_HOST, value: 0.0.0.0 }
+- { name: TURNYARD_TLS_DIR, value: /etc/tls }
+- { name: TURNYARD_TLS_NAME, value: {{ include "turnyard.tlsName" $ }} }
+- { name: TRUSTED, value: {{ quote $.Values.tls.trust }} }
+- { name: NODE_EXTRA_CA_CERTS, value: /tmp/extra-authorities.crt }
+- { name: GIT_SSL_CAINFO, value: /tmp/authorities.crt }
+- { name: TURNYARD_LOG_LEVEL, value: {{ $.Values.logLevel }} }
+- { name: TURNYARD_START_WAIT_SECONDS, value: "300" }
+{{- if ne $component "workspace-host" }}
+- { name: TURNYARD_GRACE_SECONDS, value: "{{ int $.Values.shutdown.graceSeconds }}" }
+{{- end }}
+{{- include "turnyard.secretEnv" (list $ "TURNYARD_SECRET" "service-secret") | nindent 0 }}
+{{- include "turnyard.secretEnv" (list $ "TURNYARD_METRICS_TOKEN" "metrics-token") | nindent 0 }}
+{{- if ne $component "ledger" }}
+- { name: TURNYARD_LEDGER_ADDRESS, value: {{ include "turnyard.address" (list $ "ledger") }} }
+{{- end }}
+{{- include (print "turnyard.env." $component) $ | nindent 0 }}
+{{- end }}
+
+{{/*
+Takes (list YAML ENV): the chart's variables, and the user's, which replace those of the same name. A $(NAME) sees only
+earlier variables, so a replacement stays in place unless it has one itself.
+*/}}
+{{- define "turnyard.withEnv" -}}
+{{- $rest := last . -}}
+{{- if not $rest }}{{ first . }}{{ else }}
+{{- $all := list }}
+{{- range $variable := fromYamlArray (first .) }}
+{{- range $own := $rest }}
+{{- if eq $own.name $variable.name }}
+{{- $variable = ternary dict $own (contains "$(" (toString $own.value)) }}
+{{- $rest = without $rest $variable }}
+{{- break }}
+{{- end }}
+{{- end }}
+{{- $all = append $all $variable }}
+{{- end }}
+{{- concat $all $rest | compact | toYaml }}
+{{- end }}
 {{- end }}
 
 {{/* Where a service's peers find its replicas. The last dot keeps the resolver off its search list. */}}

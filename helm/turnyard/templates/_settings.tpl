@@ -92,3 +92,10 @@
 {{- end }}
 {{- end }}
 {{- end }}
+
+{{- define "turnyard.env.console" -}}
+- { name: TURNYARD_HOST, value: 0.0.0.0 }
+- { name: TURNYARD_API_ADDRESS, value: "{{ include "turnyard.tlsName" . }}:{{ .Values.service.port }}" }
+- { name: TURNYARD_TLS_DIR, value: /etc/tls }
+- { name: TURNYARD_TLS_NAME, value: {{ include "turnyard.tlsName" . }} }
+{{- end }}

@@ -23,12 +23,6 @@ spec:
           ports: [{ name: http, containerPort: 7411 }]
           {{- include "turnyard.probes" . | nindent 10 }}
           env:
-            - { name: TURNYARD_HOST, value: 0.0.0.0 }
-            - { name: TURNYARD_API_ADDRESS, value: "{{ include "turnyard.tlsName" . }}:{{ .Values.service.port }}" }
-            - { name: TURNYARD_TLS_DIR, value: /etc/tls }
-            - { name: TURNYARD_TLS_NAME, value: {{ include "turnyard.tlsName" . }} }
-            {{- range .Values.console.env }}
-            - {{ toJson . }}
-            {{- end }}
+            {{- include "turnyard.withEnv" (list (include "turnyard.env.console" .) .Values.console.env) | nindent 12 }}
           volumeMounts: [{{ include "turnyard.tlsMount" . }}]
       volumes: [{{ include "turnyard.tlsVolume" . }}]
