@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { CHART, helm, kubectl } from '@turnyard/cluster';
+import { CHART, createNamespace, helm, kubectl } from '@turnyard/cluster';
 import { heapFlagsOf, runProcess } from '@turnyard/testing';
 import { parseAllDocuments } from 'yaml';
 
@@ -83,6 +83,15 @@ test("a variable in `env` replaces the chart's, and comes after those that it re
       .map(({ name }) => name)
       .join(),
   ).toMatch(/PASSWORD,TURNYARD_DATABASE_URL,.*,LEVEL,TURNYARD_LOG_LEVEL$/);
+});
+
+test("the chart's own certificate is taken as an existing one only once Helm would keep it", async () => {
+  const namespace = await createNamespace();
+  await kubectl(['create', '-f', '-'], await template({}, '-n', namespace, '-s', 'templates/tls.yaml'));
+  const takeOver = () => template({ tls: { existingSecret: 'turnyard-tls' } }, '-n', namespace, '--dry-run=server');
+  const { message } = await takeOver().catch((error) => error);
+  await kubectl(/First run: kubectl (.*keep)/.exec(message)[1].split(' '));
+  expect(await takeOver()).toContain('secretName: "turnyard-tls"');
 });
 
 test('the services have the heap with which they are tested and timed', async () => {

@@ -44,4 +44,10 @@ metadata:
   annotations: { turnyard.dev/hosts: {{ join "," $hosts | quote }} }
 type: kubernetes.io/tls
 data: {{ toJson $data }}
+{{- else if eq .Values.tls.existingSecret (print (include "turnyard.name" .) "-tls") }}
+{{- $name := .Values.tls.existingSecret }}
+{{- $annotations := dig "metadata" "annotations" dict (lookup "v1" "Secret" .Release.Namespace $name) }}
+{{- if and (hasKey $annotations "turnyard.dev/hosts") (ne (get $annotations "helm.sh/resource-policy") "keep") }}
+{{- fail (printf "tls.existingSecret names the chart's own Secret, which this upgrade would delete. First run: kubectl -n %s annotate secret %s helm.sh/resource-policy=keep" .Release.Namespace $name) }}
+{{- end }}
 {{- end }}
