@@ -56,7 +56,7 @@ test('long releases get names that fit, and share none', async () => {
 
 test.each([
   { issuers: null, tenants: null, podAnnotations: null, tls: { hosts: null }, gates: { webhooks: null } },
-  { gates: null, spend: { prices: null } },
+  { gates: null, tls: null, spend: { prices: null } },
 ])('a list or map that is left blank is empty: %j', async (values) => {
   const withoutSecrets = async (each) => (await render(each)).filter(({ kind }) => kind !== 'Secret');
   expect(await withoutSecrets(values)).toEqual(await withoutSecrets({}));

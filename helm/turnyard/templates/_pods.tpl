@@ -70,7 +70,7 @@ env:
 - { name: TURNYARD_HOST, value: 0.0.0.0 }
 - { name: TURNYARD_TLS_DIR, value: /etc/tls }
 - { name: TURNYARD_TLS_NAME, value: {{ include "turnyard.tlsName" $ }} }
-- { name: TRUSTED, value: {{ quote $.Values.tls.trust }} }
+- { name: TRUSTED, value: {{ ($.Values.tls).trust | default "" | quote }} }
 - { name: NODE_EXTRA_CA_CERTS, value: /tmp/extra-authorities.crt }
 - { name: GIT_SSL_CAINFO, value: /tmp/authorities.crt }
 - { name: TURNYARD_LOG_LEVEL, value: {{ $.Values.logLevel }} }

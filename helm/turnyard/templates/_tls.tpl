@@ -1,5 +1,5 @@
 {{- define "turnyard.tlsSecretName" -}}
-{{ .Values.tls.existingSecret | default (print (include "turnyard.name" .) "-tls") }}
+{{ (.Values.tls).existingSecret | default (print (include "turnyard.name" .) "-tls") }}
 {{- end }}
 
 {{/* The Service's full name. Turnyard's parts check each other's certificate for it, whatever address they dial. */}}

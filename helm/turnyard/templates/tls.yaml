@@ -1,12 +1,12 @@
 {{/* The authority is made once. The certificate is made again when its names change, and clients go on trusting it. */}}
-{{- if not .Values.tls.existingSecret }}
+{{- if not (.Values.tls).existingSecret }}
 {{- $name := include "turnyard.name" . }}
 {{- $days := 3650 }}
 {{- $hosts := list (include "turnyard.tlsName" .) $name (print $name "." .Release.Namespace) (print $name "." .Release.Namespace ".svc") "localhost" "127.0.0.1" }}
 {{- range list "postgresql" "redis" }}
 {{- $hosts = append $hosts (include "turnyard.hostname" (list $ .)) }}
 {{- end }}
-{{- $hosts = concat $hosts (.Values.tls.hosts | default list) (list .Values.ingress.host) | compact | uniq }}
+{{- $hosts = concat $hosts ((.Values.tls).hosts | default list) (list .Values.ingress.host) | compact | uniq }}
 {{- $addresses := list }}
 {{- range $hosts }}
 {{- if regexMatch "^[0-9.]+$|:" . }}{{ $addresses = append $addresses . }}{{ end }}
@@ -44,8 +44,8 @@ metadata:
   annotations: { turnyard.dev/hosts: {{ join "," $hosts | quote }} }
 type: kubernetes.io/tls
 data: {{ toJson $data }}
-{{- else if eq .Values.tls.existingSecret (print (include "turnyard.name" .) "-tls") }}
-{{- $name := .Values.tls.existingSecret }}
+{{- else if eq (.Values.tls).existingSecret (print (include "turnyard.name" .) "-tls") }}
+{{- $name := (.Values.tls).existingSecret }}
 {{- $annotations := dig "metadata" "annotations" dict (lookup "v1" "Secret" .Release.Namespace $name) }}
 {{- if and (hasKey $annotations "turnyard.dev/hosts") (ne (get $annotations "helm.sh/resource-policy") "keep") }}
 {{- fail (printf "tls.existingSecret names the chart's own Secret, which this upgrade would delete. First run: kubectl -n %s annotate secret %s helm.sh/resource-policy=keep" .Release.Namespace $name) }}
