@@ -5,7 +5,7 @@ export const spend = {
     status: 'RESOURCE_EXHAUSTED',
     retryable: false,
     when: "A turn's worst case does not fit in what a budget has left. It is retryable if only unreported turns are in the way.",
-    hint: 'Stop here. An admin can raise the limit with `turnyard budget set`; a lower output limit also makes the worst case smaller.',
+    hint: 'Stop here. An admin can raise the limit with `turnyard budget set`, or the operator in the tenants file; a lower output limit also makes the worst case smaller.',
   },
   BUDGET_NOT_FOUND: {
     status: 'NOT_FOUND',
