@@ -26,7 +26,25 @@ test.each([
   ['a missing file, which is no missing program', 1, 'cat: a: No such file or directory', 'COMMAND_FAILED'],
   ['a missing module', 1, "ModuleNotFoundError: No module named 'numpyy'", 'COMMAND_FAILED'],
   ["an API's quota", 1, 'ApiError: Quota exceeded for this project', 'COMMAND_FAILED'],
+  [
+    'source code',
+    1,
+    "> const retry = ['ECONNRESET', 'EAI_AGAIN'];\na.c:1: error: 'ENOSPC' undeclared",
+    'COMMAND_FAILED',
+  ],
+  ["git's status for a wrong option", 129, 'usage: git commit', 'COMMAND_FAILED'],
   ['the highest status', 255, '', 'COMMAND_FAILED'],
 ])('no cause is guessed from %s', (_, code, ending, expected) => {
   expect(codeOf(code, ending)).toBe(expected);
+});
+
+test.each([
+  [1, '', 'grep'],
+  [141, 'first line', 'closed a pipe'],
+  [1, 'a test failed', 'what the output shows'],
+])('exit %i after "%s" has a hint that fits', (code, ending, hint) => {
+  expect(verdictOf({ code, refused: [] }, { ending })).toMatchObject({
+    code: 'COMMAND_FAILED',
+    hint: expect.stringContaining(hint),
+  });
 });

@@ -6,8 +6,9 @@ import type { CommandExit } from '../sandbox';
 const TELLING_LINES = 15;
 const SHELL_SIGNAL_BASE = 128;
 
+/** The bare name of an errno is no sign: it is in source code too, and so in diffs and compilers' errors. */
 const NO_NETWORK =
-  /Network is unreachable|Network unreachable|\b(?-i:ENETUNREACH|EAI_AGAIN|ENOTFOUND)\b|Could not resolve host|Temporary failure (in name resolution|resolving)|Name or service not known|unable to resolve host|bad address '|dial tcp: lookup /i;
+  /Network is unreachable|Network unreachable|(getaddrinfo|connect|code:?|errno) '?(ENETUNREACH|EAI_AGAIN|ENOTFOUND)\b|Could not resolve host|Temporary failure (in name resolution|resolving)|Name or service not known|unable to resolve host|bad address '|dial tcp: lookup /i;
 
 const CAUSES: { code: ErrorCode; exit?: number; sign: RegExp; cause: string }[] = [
   { code: 'COMMAND_NOT_FOUND', exit: 127, sign: /not found|No such file/, cause: 'a program was not found' },
@@ -19,13 +20,31 @@ const CAUSES: { code: ErrorCode; exit?: number; sign: RegExp; cause: string }[] 
   },
   {
     code: 'OUT_OF_SPACE',
-    sign: /No space left on device|Disk quota exceeded|: Quota exceeded$|\bENOSPC\b/im,
+    sign: /No space left on device|Disk quota exceeded|: Quota exceeded$/im,
     cause: 'a file system is full',
   },
   { code: 'NO_NETWORK', sign: NO_NETWORK, cause: 'it tried to reach the network' },
 ];
 
-const signalNamed = (number: number) => Object.entries(constants.signals).find(([, each]) => each === number)?.[0];
+/** Any other status past 128 is more likely the program's own, as git's 129 for a wrong option is. */
+const FATAL = [
+  'SIGINT',
+  'SIGILL',
+  'SIGTRAP',
+  'SIGABRT',
+  'SIGBUS',
+  'SIGFPE',
+  'SIGKILL',
+  'SIGSEGV',
+  'SIGTERM',
+  'SIGXCPU',
+  'SIGXFSZ',
+  'SIGSYS',
+] as const;
+
+const CLOSED_PIPE = 'A reader such as head closed a pipe early. That is harmless if the output has all that you need.';
+const SILENT =
+  'grep, cmp and test exit 1 to say "no", and timeout exits 124. If that is not it, make the command say more.';
 
 const PAST_THE_PROXY =
   'The sandbox reaches only the hosts in $EGRESS_HOSTS, and only by HTTP or HTTPS through the proxy in $https_proxy. Give the program that proxy.';
@@ -61,11 +80,13 @@ export function verdictOf(
     return new TurnyardError('NO_NETWORK', message, { hint: PAST_THE_PROXY, isRetryable: true });
   }
   if (known) return new TurnyardError(known.code, `Exit ${code}: ${known.cause}.`);
-  const childSignal = signalNamed(code - SHELL_SIGNAL_BASE);
+  const childSignal = FATAL.find((name) => constants.signals[name] === code - SHELL_SIGNAL_BASE);
   if (childSignal)
     return new TurnyardError(
       'COMMAND_KILLED',
       `Exit ${code}, which is how a shell reports a program ended by ${childSignal}.`,
     );
-  return new TurnyardError('COMMAND_FAILED', `Exit ${code}.`);
+  const isClosedPipe = code === SHELL_SIGNAL_BASE + constants.signals.SIGPIPE;
+  const hint = isClosedPipe ? CLOSED_PIPE : lastLines ? undefined : SILENT;
+  return new TurnyardError('COMMAND_FAILED', `Exit ${code}.`, { hint });
 }

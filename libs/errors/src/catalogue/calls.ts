@@ -53,7 +53,7 @@ export const calls = {
     status: 'DEADLINE_EXCEEDED',
     retryable: true,
     when: 'The command ran past timeout_seconds, and all its processes were ended.',
-    hint: 'Give a larger timeout_seconds, or start it in the background: "COMMAND > /tmp/log 2>&1 &".',
+    hint: 'Give a larger timeout_seconds, or start it in the background: "COMMAND > /tmp/log 2>&1 &", and later run "tail /tmp/log".',
   },
   NO_NETWORK: {
     status: 'FAILED_PRECONDITION',
