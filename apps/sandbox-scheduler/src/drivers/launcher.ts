@@ -35,6 +35,8 @@ export const launchCommand = (runtime: string[], daemonFile: string): string[] =
 export const launchEnvironment = ({ id, profile }: NewSandbox, publicKey: string): Record<string, string> => ({
   HOME: '/home',
   LANG: 'C.UTF-8',
+  // Or a program that is ended takes all that it has printed with it.
+  PYTHONUNBUFFERED: '1',
   ...profile.env,
   TURNYARD_SANDBOX: id,
   TURNYARD_PUBLIC_KEY: publicKey,

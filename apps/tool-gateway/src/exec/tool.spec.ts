@@ -26,6 +26,11 @@ test('a timeout may be as long as its limit, and no longer', async () => {
   expect(error?.message).toContain(`${limits.execSeconds}`);
 });
 
+test('a Python program that is ended has shown what it printed', async () => {
+  const command = `python3 -c "import os; print('listening'); os.kill(os.getpid(), 9)"`;
+  expect((await tools.fails('COMMAND_KILLED', EXEC, { command })).message).toMatch(/^listening$/m);
+});
+
 test('escapes and redrawn lines are removed, and the result says so', async () => {
   const command = String.raw`printf '\033[32mok\033[0m\n'; for i in $(seq 5000); do printf '\r%s' $i; done`;
   expect(await tools.ok(EXEC, { command })).toBe(
