@@ -1,4 +1,5 @@
 // What the results of the file tools have in common.
+import { SANDBOX_WORKSPACE } from '@turnyard/confine';
 import { TurnyardError } from '@turnyard/errors';
 import { limits } from '@turnyard/limits';
 import type { WrittenFile } from '@turnyard/proto/host/v1/files';
@@ -29,6 +30,13 @@ export const skipNote = (skipped: string[]): string =>
   skipped.length === 0
     ? ''
     : ` What .gitignore lists is skipped unless path names it, such as ${skipped.map(shownPath).join(', ')}`;
+
+/** For a glob that matches no file. */
+export function globNote(glob: string, path: string | undefined): string {
+  if (path) return ' The glob is relative to path.';
+  const isElsewhere = glob.startsWith('/') && !glob.startsWith(`${SANDBOX_WORKSPACE}/`);
+  return isElsewhere ? ` In a glob, a first / is ${SANDBOX_WORKSPACE}.` : '';
+}
 
 export const offsetPastEnd = (results: string): TurnyardError =>
   new TurnyardError('INVALID_ARGUMENT', `offset is past the end: there are only ${results}.`, {

@@ -81,6 +81,9 @@ describe('results', () => {
   });
 
   test('finding nothing names what was skipped, and path then finds it', async () => {
+    expect(await succeeds('grep_search', { pattern: 'a', glob: '/tmp/*' })).toMatch(
+      /no file matches the glob.*a first \/ is/,
+    );
     expect(await succeeds('grep_search', { pattern: 'bundled' })).toMatch(/^No matches in \d+ files\..* dist\/$/);
     expect(await succeeds('find_files', { pattern: '*.js' })).toMatch(/^No file matches\..* dist\/$/);
     expect(await succeeds('grep_search', { pattern: 'bundled', path: 'dist/' })).toBe('dist/bundle.js:1:bundled');

@@ -3,7 +3,7 @@ import type { FoundLine } from '@turnyard/proto/host/v1/files';
 import { callText, grepSearch } from '@turnyard/tools';
 import { implement } from '../tool';
 import { asUint32, onFileHost } from './file-host';
-import { counted, linesWithin, offsetPastEnd, roomBeside, shownPath, skipNote } from './file-text';
+import { counted, globNote, linesWithin, offsetPastEnd, roomBeside, shownPath, skipNote } from './file-text';
 
 interface Row {
   text: string;
@@ -54,6 +54,8 @@ export const grepSearchTool = implement(grepSearch, async (args, context) => {
     ),
   );
   if (total > 0 && offset >= total) throw offsetPastEnd(counted(total, 'match', 'matches'));
+  if (glob && searchedFiles === 0)
+    return `No matches: no file matches the glob.${globNote(glob, path)}${skipNote(skipped)}`;
   if (!lines.some(({ isMatch }) => isMatch))
     return `No matches in ${counted(searchedFiles, 'file')}.${skipNote(skipped)}`;
 

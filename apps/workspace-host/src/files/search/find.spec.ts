@@ -6,6 +6,7 @@ import { scratch } from '@turnyard/testing';
 import * as fc from 'fast-check';
 import { TICK_MS } from '../../checkpoints/stamp';
 import { failureOf, workspaceWith } from '../workspace.fixture';
+import { findFiles } from './find';
 import { compileGlob } from './glob';
 
 const empty = (names) => Object.fromEntries(names.map((name) => [name, '']));
@@ -37,6 +38,8 @@ describe('globs', () => {
     ['src/**/*.ts', '', ['src/d.ts', 'src/in/f.ts']],
     ['/home/workspace/src/*.ts', '', ['src/d.ts']],
     ['src/*.{ts,{tsx,js}}', '', ['src/d.ts', 'src/e.tsx']],
+    ['/home/workspace/**/*.ts', 'src', ['src/d.ts', 'src/in/f.ts']],
+    ['{./src,./p}/*.{tsx,js}', '', ['p/[id].js', 'p/i.js', 'src/e.tsx']],
     ['in', '', ['src/in/f.ts']],
     ['i*/', '', ['src/in/f.ts']],
     ['!*.ts', 'src', ['src/e.tsx']],
@@ -148,4 +151,13 @@ test('each change shows in the very next call, whether or not a listing was kept
     change();
     expect(await files.find('a/**')).toEqual(expected);
   }
+});
+
+test('an empty result names first the ignored directory that the glob names, and each other name once', async () => {
+  const caches = [...'abcdef'].map((name) => `${name}/cache/x`);
+  const { scope } = workspaceWith({ ...empty([...caches, 'modules/x']), '.gitignore': 'cache\nmodules' });
+  expect((await findFiles(scope, { path: '', glob: 'modules/x', offset: 0 })).skipped).toEqual([
+    'modules/',
+    'a/cache/',
+  ]);
 });

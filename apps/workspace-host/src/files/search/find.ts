@@ -22,6 +22,6 @@ export const findFiles = (scope: Scope, { path, glob, offset }: FindFilesRequest
     return {
       paths: page(found.map((entry) => entry.path)).map((each) => fromRoot(start, each)),
       total: found.length,
-      skipped: found.length === 0 ? skippedIn(start, tree, matches) : [],
+      skipped: found.length === 0 ? skippedIn(start, tree, glob, matches) : [],
     };
   });

@@ -20,6 +20,13 @@ function expandBraces(glob: string): string[] {
   return [...globs];
 }
 
+/** A glob that starts with ./ or with the workspace's own path, as it would be in .gitignore. */
+function relative(glob: string, base: string): string {
+  if (glob.startsWith(`${SANDBOX_WORKSPACE}/**/`)) return glob.slice(SANDBOX_WORKSPACE.length + 1);
+  const prefix = ['./', `${SANDBOX_WORKSPACE}/${base}`].find((each) => glob.startsWith(each));
+  return prefix ? `/${glob.slice(prefix.length) || '**'}` : glob;
+}
+
 function testOf(rules: string[]): (path: string) => boolean {
   const matcher = createMatcher(rules);
   return (path) => matcher.ignores(path);
@@ -33,15 +40,13 @@ function testOf(rules: string[]): (path: string) => boolean {
 export function compileGlob(glob: string, base: string): (path: string) => boolean {
   checkLimit('globBytes', Buffer.byteLength(glob), 'Use a shorter glob.');
   const isNegated = glob.startsWith('!');
-  const whole = glob.slice(isNegated ? 1 : 0);
-  const prefix = ['./', `${SANDBOX_WORKSPACE}/${base}`].find((each) => whole.startsWith(each));
-  const body = prefix ? `/${whole.slice(prefix.length) || '**'}` : whole;
+  const body = glob.slice(isNegated ? 1 : 0);
   if (body.trim() === '' || body.split('/').includes('..')) {
     throw new TurnyardError('INVALID_PATTERN', `No path can match the glob ${JSON.stringify(glob)}.`, {
       hint: 'Use a glob such as "*" or "src/**/*.ts", and name the directory to search in path.',
     });
   }
-  const globs = expandBraces(body).map((each) => each.replace(/^[#!]/, '\\$&'));
+  const globs = expandBraces(body).map((each) => relative(each, base).replace(/^[#!]/, '\\$&'));
   // Brackets are common in names, as in pages/[id].tsx.
   const literal = body.includes('[') ? globs.map((each) => each.split('*').map(literalGlob).join('*')) : [];
   const tests = [...globs, ...literal].map((each) => {

@@ -18,6 +18,8 @@ function atom(text: string): string {
   if (/^\\?\0$/.test(text)) return '\\x00';
   if (/^\\(0|[1-7][0-7])/.test(text)) return `\\x{${parseInt(text.slice(1), 8).toString(16)}}`;
   if (text === '\\<' || text === '\\>') return text.slice(1);
+  // A line is all the text that a pattern sees.
+  if (text === '\\A' || text === '\\z') return text === '\\A' ? '^' : '$';
   if (text === '\\C') return '(?-u:.)';
   if (/^[[\]{&~^-]$/.test(text)) return `\\${text}`;
   return text.replace(/^\\([pP])\{\^/, (_, letter) => (letter === 'p' ? '\\P{' : '\\p{'));
@@ -31,6 +33,19 @@ export const fromRe2 = (pattern: string): string =>
     if (quoted !== undefined) return literalRegex(quoted).replaceAll('\0', atom);
     return items === undefined ? atom(token) : `[${negation}${items.replace(CLASS_ITEM, classItem)}${close}`;
   });
+
+/** ripgrep puts a pattern in a group, and so would take ") => (" for two. */
+export function checkGroups(pattern: string): void {
+  let depth = 0;
+  for (const character of pattern.replace(TOKEN, '')) {
+    depth += Number(character === '(') - Number(character === ')');
+    if (depth < 0) throw invalidPattern(pattern, 'error: unopened group');
+  }
+}
+
+/** Other than in a class that excludes it. */
+export const asksForCr = (regex: string): boolean =>
+  /\r|\\r|\\x\{?0*d(?![\da-f])/i.test(regex.replace(/\\[^rx]|\[\^(?:\\.|[^\]\\])*\]/gs, ' '));
 
 const HINTS: [RegExp, string][] = [
   [

@@ -3,7 +3,7 @@ import { TurnyardError } from '@turnyard/errors';
 import { limits } from '@turnyard/limits';
 import { rgPath } from '@vscode/ripgrep';
 import { launch, SHUT_OUT, type Ending, type Launch } from './launcher';
-import { fromRe2, invalidPattern } from './regex';
+import { asksForCr, checkGroups, fromRe2, invalidPattern } from './regex';
 
 export interface Query {
   pattern: string;
@@ -38,11 +38,12 @@ function failureOf(pattern: string, { status, stderr }: Ending): Error {
 
 /** Gives ripgrep's output as a `byteString`, in pieces. FILE_CHANGED at the end if it could not read everything. */
 export async function* ripgrep({ pattern, ignoreCase }: Query, run: Run): AsyncGenerator<string> {
+  checkGroups(pattern);
   const regex = fromRe2(pattern);
   const options = [
     ...(ignoreCase ? ['--ignore-case'] : []),
     // This lets $ match before CRLF, but forbids a pattern that asks for the CR.
-    ...(/\r|\\r|\\x\{?0*d(?![\da-f])/i.test(regex) ? [] : ['--crlf']),
+    ...(asksForCr(regex) ? [] : ['--crlf']),
     `--regexp=${run.wrap?.(regex) ?? regex}`,
   ];
   for await (const piece of launch([rgPath, ...FIXED, ...options, ...run.args], run)) {

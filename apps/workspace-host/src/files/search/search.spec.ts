@@ -118,6 +118,7 @@ describe.each([
     ['(a)\\1', 'no backreferences'],
     ['a\\nb', 'within one line'],
     ['a\nb', 'within one line'],
+    [') => (', 'plain text'],
     ['call(', '"call\\\\("'],
     ['(((\\pL{100}){100}){100})', 'smaller'],
   ])('%j is refused with a hint', async (pattern, hint) => {
@@ -148,12 +149,16 @@ test('a pattern means what it means to RE2', async () => {
     'A',
   ];
   const files = workspaceWith({ f: lines.join('\n') });
-  const patterns = String.raw`interface{} \)\s{$ a{,2} a{2} \<div\> [[] []] [^]a-z] [a&&b] [~~] [\d-.] [+--] \Qa.b\E \Qa* \101 \x41 \x{3bb} \p{Greek} ^\p{^Latin}$ [[:upper:]] [\\^] (?i)^a$ (?P<n>a)\.`;
+  const patterns = String.raw`interface{} \)\s{$ a{,2} a{2} \<div\> [[] []] [^]a-z] [a&&b] [~~] [\d-.] [+--] \Qa.b\E \Qa* \101 \x41 \x{3bb} \p{Greek} ^\p{^Latin}$ [[:upper:]] [\\^] (?i)^a$ (?P<n>a)\. \Aa+\z [)]\s \Q)\E`;
   for (const pattern of patterns.split(' ')) {
     const found = (await files.search(pattern)).lines.map(({ text }) => text);
     expect([pattern, found]).toEqual([pattern, lines.filter((line) => RE2JS.compile(pattern).matcher(line).find())]);
   }
 });
+
+test.each([String.raw`C:\\repo$`, String.raw`^[^\r\n]*repo$`])('%s matches before CRLF', async (pattern) =>
+  expect(await workspaceWith({ f: 'C:\\repo\r\n' }).grep(pattern)).toHaveLength(1),
+);
 
 test('regexes that backtrack or rescan elsewhere are answered', async () => {
   const files = workspaceWith({ f: `${'A'.repeat(1_000_000)}\n` });

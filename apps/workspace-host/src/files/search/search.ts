@@ -87,7 +87,7 @@ async function searchDirectory(
     lines: lines.map((line) => ({ ...line, path: fromRoot(start, line.path) })),
     total,
     searchedFiles: files.length,
-    skipped: total === 0 ? skippedIn(start, tree, matches) : [],
+    skipped: total === 0 ? skippedIn(start, tree, request.glob, matches) : [],
   };
 }
 

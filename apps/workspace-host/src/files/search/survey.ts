@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { createPace, descend, joinPath, splitPath } from '@turnyard/confine';
 import { limits, pastLimit } from '@turnyard/limits';
 import type { Scope } from '../scope';
@@ -76,13 +77,18 @@ export async function select(
   return selected;
 }
 
-/** The first few ignored paths in which something might have been found, directories first. */
-export function skippedIn(start: Start, { left }: Survey, matches: (path: string) => boolean): string[] {
+/** The first few ignored paths in which something might have been found: directories first, and of those, any that `glob` names. */
+export function skippedIn(start: Start, { left }: Survey, glob: string, matches: (path: string) => boolean): string[] {
   const ignored = left.filter((entry) => entry.left === 'ignored');
   const directories = ignored.filter(({ kind }) => kind === 'directory').map(({ path }) => `${path}/`);
+  const byName = Map.groupBy(directories, (path) => posix.basename(path));
+  const told = new Set([
+    ...directories.filter((path) => `${glob}/`.includes(path)),
+    ...byName.values().map(([first]) => first as string),
+  ]);
   const files = ignored
     .filter(({ kind }) => kind === 'file')
     .slice(0, 1000)
     .map(({ path }) => path);
-  return [...directories, ...files.filter(matches)].slice(0, TOLD_SKIPS).map((path) => fromRoot(start, path));
+  return [...told, ...files.filter(matches)].slice(0, TOLD_SKIPS).map((path) => fromRoot(start, path));
 }
