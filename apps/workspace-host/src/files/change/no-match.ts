@@ -76,8 +76,9 @@ export function noMatch(path: string, text: string, target: string, replacement:
   if (done !== undefined)
     facts.push(`replacement_content is at line ${lineAt(text, done)}, so this edit may have been made already.`);
 
-  const isNumbered =
-    target.split('\n').every((line) => line === '' || line.search(LINE_NUMBER) === 0) && /\d/.test(target);
+  const lines = target.split('\n').filter(Boolean);
+  // Numbers that the file has too are its own, such as the keys of a table.
+  const isNumbered = lines.every((line) => line.search(LINE_NUMBER) === 0) && !text.includes(lines[0] ?? '');
   const bare = isNumbered ? target.replace(LINE_NUMBER, '') : target;
   if (isNumbered) facts.push('It seems to have line numbers pasted in, which are not part of the file.');
   const span = text.length + bare.length <= COMPARED_CHARACTERS ? nearest(text, bare) : undefined;

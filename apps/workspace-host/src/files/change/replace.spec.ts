@@ -83,6 +83,7 @@ test.each([
 });
 
 test('a miss says what else explains it', () => {
+  expect(edit('1: "a",\n2: "b",\n', '1: "a",\n2: "c",').message).not.toContain('line numbers');
   expect(edit('a = 1\r\nb = 2\nc = 3\n', 'a = 1\nb = 2').message).toMatch(/line endings.*:\na = 1\r\nb = 2$/s);
   expect(edit(latin1('caf\xe9 noir'), 'caf\uFFFD noir').message).toContain('not UTF-8');
   expect(edit(SOURCE, 'function sum(list) {', 'function total(items) {').message).toContain(
