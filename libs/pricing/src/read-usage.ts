@@ -132,11 +132,11 @@ function billedIn({ cost, is_byok, cost_details }: Json): Usd | undefined {
  * Reads the usage in a stream's events, or in a whole reply given as one event. The format is told by its fields.
  * Gives undefined if there is none, and INVALID_ARGUMENT for counts that cannot be true.
  */
-export function readUsage(events: unknown[]): Reported | undefined {
+export function readUsage(events: unknown[], askedModel = ''): Reported | undefined {
   const { usage, model, replyId, serviceTier } = usageBlockOf(events);
   const rawJson = JSON.stringify(usage);
   checkLimit('usageBytes', Buffer.byteLength(rawJson));
-  const runs = runsOf(usage, events, model);
+  const runs = runsOf(usage, events, model || askedModel);
   if (runs.length === 0) return undefined;
   runs.forEach(checkCounts);
   const first = [usage['iterations']].flat().findIndex((each) => fieldsOf(each)['type'] === 'message');

@@ -51,6 +51,9 @@ describe('Gemini', () => {
     expect(charged(chunk(model, queries?.slice(0, 1)), chunk(model, queries), chunk(model))).toBe(usd);
   });
 
+  it('goes by the model that was asked if the reply names none', () =>
+    expect(readUsage([chunk(undefined, ['a', 'b'])], 'gemini-2.5-flash').runs[0].counts.web_searches).toBe(1));
+
   it('charges image searches as well', () => {
     const candidates = [{ groundingMetadata: { webSearchQueries: ['a'], imageSearchQueries: ['a'] } }];
     expect(charged({ ...chunk('gemini-3.1-flash-image-preview'), candidates })).toBe('0.028');

@@ -64,7 +64,7 @@ export async function getReply(db: Database, row: SessionRow, turn: number): Pro
 
 /** Reads a reply, and holds a repeat to the first. */
 async function read(tx: Database, row: SessionRow, { turn, events, isStream }: Arrived) {
-  const reported = readUsage(events);
+  const reported = readUsage(events, row.model);
   const reply = parseReply(row.provider as ProviderName, isStream ? events : events[0], turn);
   if (isStream && reply.stopReason === StopReason.UNSPECIFIED)
     throw new TurnyardError('INVALID_REPLY', 'The stream ends before its reply does.', {

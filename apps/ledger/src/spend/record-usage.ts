@@ -51,7 +51,7 @@ async function turnOf(db: Database, request: RecordUsageRequest, caller: Princip
   const { turn } = request;
   const session = request.session || caller.session;
   checkTurn(turn);
-  const reported = readUsage(eventsOf(request.reply));
+  const reported = readUsage(eventsOf(request.reply), request.model);
   if (!reported) throw new TurnyardError('USAGE_MISSING', 'The reply holds no usage.');
   if (turn && !session) throw invalid('A turn needs its session.');
   if (turn && request.requestId) throw invalid('Give a turn or a request_id, not both.');
