@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { savedText } from './saved-text';
 import { isIgnoreFile, WithholdingRules } from './withholding-rules';
@@ -18,8 +18,10 @@ export function rulesAbove(realPath: Buffer): { rules: WithholdingRules; prefix:
   let prefix = '';
   for (const directory of wayTo(realPath.toString('latin1')).slice(1)) {
     const parent = dirname(directory);
-    for (const name of readdirSync(bytesOf(parent), 'latin1').filter(isIgnoreFile))
-      rules.add(prefix, savedText(readFileSync(bytesOf(join(parent, name)))));
+    for (const name of readdirSync(bytesOf(parent), 'latin1').filter(isIgnoreFile)) {
+      const file = bytesOf(join(parent, name));
+      if (statSync(file).isFile()) rules.add(prefix, savedText(readFileSync(file)));
+    }
     prefix += `${basename(directory)}/`;
   }
   return { rules, prefix };

@@ -9,6 +9,7 @@ export interface Secret {
 const KEY_NAME = /^(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|ssh_host_\w+_key)$/i;
 /** A key may follow its certificate, or the attributes that OpenSSL writes. */
 const MAY_HOLD_KEY = /^\s*(-----BEGIN |Bag Attributes|PuTTY-User-Key-File-)/;
+const KEY_FILE = /\.(pem|key|crt|asc|p8)$/i;
 const KEY = /^[ \t]*(-----BEGIN ([A-Z]+ )?PRIVATE KEY( BLOCK)?-----|PuTTY-User-Key-File-)/m;
 const ENV_NAME = /^\.env(rc)?([^a-z].*)?$|\.env(~|\.bak)?$/i;
 const LOGINS = /(^|\/)([._]netrc|\.pgpass|\.aws\/credentials)$/;
@@ -29,7 +30,7 @@ export function secretOf(path: string, head: Buffer): Secret | undefined {
   const name = path.slice(path.lastIndexOf('/') + 1);
   if (KEY_NAME.test(name)) return { reason: 'a private SSH key', unlessTracked: false };
   if (name === '.git-credentials') return { reason: "git's stored credentials", unlessTracked: false };
-  if (MAY_HOLD_KEY.test(savedText(head.subarray(0, 128))) && KEY.test(savedText(head)))
+  if ((KEY_FILE.test(name) || MAY_HOLD_KEY.test(savedText(head.subarray(0, 128)))) && KEY.test(savedText(head)))
     return { reason: 'a private key', unlessTracked: !/(^|\/)\.ssh\//.test(path) };
   if (LOGINS.test(path) || (MAY_HOLD_TOKEN.test(name) && TOKEN.test(savedText(head))))
     return { reason: 'an untracked file with a password or token', unlessTracked: true };

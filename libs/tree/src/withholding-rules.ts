@@ -13,8 +13,11 @@ const NAMES_A_FILE = /^!.*[^/*?. ][*?. ]*$/;
 const composed = (path: string) =>
   /[\x80-\xff]/.test(path) ? Buffer.from(decoded(path).normalize()).toString('latin1') : path;
 
-/** In git, "./a" matches nothing and "a\b" matches "ab". Whoever writes one means a path. */
-const asMeant = (line: string) => line.replace(/(?<=[^\\])\\(?=\w)/g, '/').replace(/^(!?)\.\//, '$1/');
+/** In git, "./a" matches nothing and "a\b" matches "ab". Whoever writes one may mean a path, so both readings withhold. */
+function readingsOf(line: string): string[] {
+  const readings = line.startsWith('!') ? [line] : [line, line.replace(/(?<!^)\\/g, '/')];
+  return [...new Set(readings)].map((each) => each.replace(/^(!?)\.\//, '$1/'));
+}
 
 /**
  * The .turnyardignore files of a tree. Case is ignored, as it is on the disks of most laptops: a rule that matches too
@@ -31,7 +34,7 @@ export class WithholdingRules {
 
   /** `directory` has its last slash, and is empty for the root. */
   add(directory: string, text: string): void {
-    const lines = linesOf(text.normalize()).map(asMeant);
+    const lines = linesOf(text.normalize()).flatMap(readingsOf);
     const garbled = lines.find((line) => line.includes('\uFFFD'));
     if (garbled) {
       const rule = `The rule ${JSON.stringify(garbled.slice(0, 200))} of ${decoded(directory)}${IGNORE_FILE}`;

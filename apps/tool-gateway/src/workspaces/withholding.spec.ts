@@ -68,6 +68,7 @@ it('withholds untracked .env files and private keys, and credentials in .git/con
        git remote add origin https://me:WITHHELD-CONTENT@example.invalid/app.git
        git remote add other https://example.invalid/b.git?private_token=WITHHELD-CONTENT
        git config http.proxy me:WITHHELD-CONTENT@proxy.invalid:8080; git config model.apiKey WITHHELD-CONTENT
+       printf '[https]\nproxy\t=  me:WITHHELD-CONTENT@proxy.invalid\n' >> .git/config
        git config http.https://example.invalid/.extraheader 'AUTHORIZATION: basic WITHHELD-CONTENT'`,
   );
   const workspace = await create(turnyard, { from });
@@ -168,6 +169,7 @@ it('knows secrets as people save them', async () => {
     'bag.pem': `Bag Attributes\n    localKeyID: 01\n${KEY}`,
     'both.pem': `-----BEGIN CERTIFICATE-----\n${'A\r\n'.repeat(900)}-----END CERTIFICATE-----\r\n${KEY}`,
     'key.asc': '-----BEGIN PGP PRIVATE KEY BLOCK-----\n',
+    'told.pem': `# The key of production\n${KEY}`,
     'wide.pem': utf16(KEY),
   };
   const others = { '.environment': '', '.env_example': '', 'app.env.ts': '', 'c.pem': '-----BEGIN CERTIFICATE-----' };
@@ -175,8 +177,8 @@ it('knows secrets as people save them', async () => {
 });
 
 it('reads rules as people write them, and refuses one that is not UTF-8', async () => {
-  const files = { 'cafe\u0301': '', lead: '', 're\u00e9': '', 'win/key': '' };
-  const rules = 'caf\u00e9\n./lead\nree\u0301\nwin\\key\n';
+  const files = { 'cafe\u0301': '', lead: '', 're\u00e9': '', 'win/.key': '', 'win/a.json': '', x_y: '' };
+  const rules = 'caf\u00e9\n./lead\nree\u0301\nwin\\.key\nwin\\*.json\nx\\_y';
   expect(await withheldOf({ ...files, 'deep/lead': '', '.turnyardignore': rules })).toEqual(Object.keys(files));
   const from = treeOf({ '.turnyardignore': Buffer.from('# \xe9\ngeh\xe4lter.csv', 'latin1'), 'gehälter.csv': '' });
   for (const source of [{ from }, { tar: [sh(from, 'tar c .')] }])

@@ -4,7 +4,7 @@ export const holdsGitUrls = (path: string): boolean =>
 
 const URL_CREDENTIALS = /\b(https?:\/\/)[^\s/"]*@|(:\/\/[^\s/":@]*):[^\s/"]*(?=@)/gi;
 /** A proxy's address needs no scheme. */
-const PROXY_CREDENTIALS = /(?<=proxy ?= ?"?)[^\s/"]*@/gi;
+const PROXY_CREDENTIALS = /(proxy\s*=\s*"?)[^\s/"]{0,500}@/i;
 const QUERY_CREDENTIALS = /([?&][\w-]{0,40}(?:password|token|secret|key)=)[^\s&"]+/gi;
 const SECRET_KEY = /^\s*(\[[^\]]*\]\s*)?(extraheader|helper|[\w-]*(pass(word)?|token|secret|api-?key))\s*=/i;
 
@@ -16,7 +16,7 @@ export function withoutCredentials(text: string): string {
       const setting = SECRET_KEY.exec(line);
       return (setting ? `${setting[1] ?? ''}${setting[1] ? '\n' : ''}` : line)
         .replace(URL_CREDENTIALS, '$1$2')
-        .replace(PROXY_CREDENTIALS, '')
+        .replace(PROXY_CREDENTIALS, '$1')
         .replace(QUERY_CREDENTIALS, '$1');
     })
     .join('');
