@@ -69,7 +69,7 @@ function checkEnd(blocks: Block[], newest: Turn): void {
 function reportOf(history: History, previous: Decisions | undefined): Report | undefined {
   if (!previous) return undefined;
   const reported = history.turns[previous.turns]?.reply?.value.inputTokens ?? 0;
-  const report = { reported, counted: previous.counted, entries: previous.entries };
+  const report = { reported, counted: previous.counted, reasoning: previous.reasoning, entries: previous.entries };
   return isPlausible(report) ? report : previous.report;
 }
 
@@ -141,6 +141,7 @@ export function createContext(opening: Opening, counter: Counter): Context {
         turns: history.turns.length,
         renderedAtMs: nowMs,
         counted: size.counted,
+        reasoning: size.reasoning,
         report,
         staleTokensSent,
         savedTokens,

@@ -23,6 +23,8 @@ export interface Decisions {
   turns: number;
   renderedAtMs: number;
   counted: number;
+  /** The part of `counted` that is reasoning. */
+  reasoning?: number;
   report?: Report;
   /** The tokens that have been sent again since the last masking, though they could have been masked. */
   staleTokensSent: number;

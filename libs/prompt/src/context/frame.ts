@@ -102,15 +102,20 @@ export function createFrame({ settings, tools, system, message }: Opening, given
   };
 }
 
-/** A request's counted tokens, those of them from entry `freshFrom` on, and a bound on its bytes. */
+/** A request's counted tokens, those of them from entry `freshFrom` on, the reasoning in each, and a bound on its bytes. */
 export function sizeOf({ head }: Frame, closing: Closing, blocks: Block[], freshFrom = 0) {
   let counted = head.tokens + closing.tokens;
   let bytes = head.bytes + Buffer.byteLength(closing.text) + BREAKPOINT_BYTES + BETWEEN_BYTES;
   let fresh = 0;
+  let reasoning = 0;
+  let freshReasoning = 0;
   for (const block of blocks) {
     counted += block.tokens;
     bytes += block.bytes + BETWEEN_BYTES;
-    if (block.entry >= freshFrom) fresh += block.tokens;
+    reasoning += block.reasoningTokens;
+    if (block.entry < freshFrom) continue;
+    fresh += block.tokens;
+    freshReasoning += block.reasoningTokens;
   }
-  return { counted, fresh, bytes };
+  return { counted, fresh, reasoning, freshReasoning, bytes };
 }
