@@ -115,6 +115,18 @@ test('a first message over the cap is refused, not cut', () => {
   );
 });
 
+test.each([{ capTokens: 4000 }, { capBytes: 20_000 }])('notices before the first reply are cut to fit %j', (cap) => {
+  const task = words(1000, 'task');
+  const session = startSession({ ...cap, system: words(1500), task });
+  session.add({ notice: `New notes: ${words(4000)}` }, { notice: `${words(4000)} the last` });
+  const first = session.render().text;
+  expect(first).toContain(task);
+  expect(first).toMatch(/New notes: line.*characters left out.*line +the last/);
+  session.work(output(1));
+  const elsewhere = bodyOf(session.renderElsewhere());
+  expect(session.render()).toMatchObject({ text: elsewhere, rewrite: undefined });
+});
+
 const record = [
   reply({ calls: [call('a', { file_path: 'cart.js' }, 'edit_file'), call('b', { file_path: 'tax.js' }, 'edit_file')] }),
   result('a', 'Edited.'),

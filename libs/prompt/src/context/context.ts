@@ -77,7 +77,7 @@ function reportOf(history: History, previous: Decisions | undefined): Report | u
 export function createContext(opening: Opening, counter: Counter): Context {
   const { settings } = opening;
   const frame = createFrame(opening, counter);
-  const history = createHistory(opening, frame);
+  const history = createHistory(opening, frame, counter);
   const ask = frame.make.user({ text: ASK, images: [] }, 'notice', Infinity);
   const mark = segmentOf({ section: 'breakpoint', text: frame.format.breakpoint?.(settings.cache) ?? '', tokens: 0 });
 

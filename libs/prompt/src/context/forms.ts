@@ -43,13 +43,15 @@ export function createForms(make: BlockMaker, tools: ToolSchema[]) {
       const whole = () => once(entry, 'whole', () => make.result(value, 'result', entry));
       const stub = () => ({ ...value, text: `[Old result masked. ${wayBack(entry)}]`, images: [] });
       if (isMasked) return once(entry, 'stub', () => smaller(make.result(stub(), 'masked', entry), whole()));
-      if (clippedTo === undefined) return whole();
+      if (clippedTo === undefined || !turn.reply) return whole();
       return smaller(make.result(clipped(value, 'Ask for a smaller part.'), 'result', entry), whole());
     }
 
     function message(entry: number, value: UserMessage, section: 'user' | 'notice'): Block[] {
       const whole = once(entry, 'whole', () => [make.user(value, section, entry)]);
-      return clippedTo === undefined ? whole : smaller([make.user(clipped(value, ''), section, entry)], whole);
+      // The messages before the first reply are the task.
+      if (clippedTo === undefined || (section === 'user' && !turn.reply)) return whole;
+      return smaller([make.user(clipped(value, ''), section, entry)], whole);
     }
 
     function reply(): Block[] {

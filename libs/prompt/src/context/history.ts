@@ -1,17 +1,22 @@
 import type { TranscriptEntry } from '@turnyard/proto/ledger/v1/transcript';
 import type { Opening } from '../opening/assemble';
+import { greatestThat } from '../search';
 import { clip, plural } from '../text';
+import type { Counter } from '../tokens/counter';
 import type { Block } from './blocks';
 import type { View } from './decisions';
 import { createForms } from './forms';
-import type { Frame } from './frame';
+import { sizeOf, type Frame } from './frame';
 import { summarizeTurns } from './summary';
 import { addEntry, noTurns, resultCount, type Turn } from './turns';
+
+/** Notices before the first reply stay for good, so they get only this share of the room that the rest leaves. */
+const FIRST_NOTICES_SHARE = 1 / 4;
 
 export type History = ReturnType<typeof createHistory>;
 
 /** A session's transcript, and the blocks that show it under any view. */
-export function createHistory({ settings, tools }: Opening, frame: Frame) {
+export function createHistory({ settings, tools }: Opening, frame: Frame, { firstFactor }: Counter) {
   const turns = noTurns();
   const forms = createForms(frame.make, tools);
   /** The blocks of each turn in the forms that it was asked for, so that an unchanged turn costs one look-up. */
@@ -26,8 +31,27 @@ export function createHistory({ settings, tools }: Opening, frame: Frame) {
   /** About a sixteenth of the cap, and no more than a few pages. */
   const summaryBytes = Math.floor(Math.min(settings.capTokens / 5, settings.capBytes / 16, 12_000));
 
+  /** Turn 0, which no view changes. */
+  function firstBlocks(): Block[] {
+    const turn = turns[0] as Turn;
+    const form = { isMasked: false, withoutReasoning: false, isSummary: false };
+    const clipped = (clippedTo?: number) => forms.blocksOf(turn, { ...form, clippedTo });
+    const sizeWith = (blocks: Block[]) => sizeOf(frame, frame.closing(), [...frame.blocks, ...blocks]);
+    const least = sizeWith(clipped(0));
+    function fits(clippedTo?: number): boolean {
+      const { counted, bytes } = sizeWith(clipped(clippedTo));
+      return (
+        counted - least.counted <= (settings.capTokens / firstFactor - least.counted) * FIRST_NOTICES_SHARE &&
+        bytes - least.bytes <= (settings.capBytes - least.bytes) * FIRST_NOTICES_SHARE
+      );
+    }
+    const longest = turn.rest.reduce((most, { value }) => Math.max(most, value.notice?.length ?? 0), 0);
+    return fits() ? clipped() : clipped(greatestThat(longest, fits));
+  }
+
   function blocksOf(index: number, view: View): Block[] {
-    const isMasked = index > 0 && index < view.maskedBefore;
+    if (index === 0) return (shown[0] ??= new Map<number, Block[]>()).getOrInsertComputed(0, firstBlocks);
+    const isMasked = index < view.maskedBefore;
     const withoutReasoning = index < view.reasoningFrom;
     const isSummary = view.summaryTurns.includes(index);
     const clippedTo = view.clipped?.turn === index ? view.clipped.characters : undefined;
