@@ -100,6 +100,15 @@ test('a result over the cap on its own keeps both its ends, and says what is mis
   expect(tokens).toBeGreaterThan(1400);
 });
 
+test.each([
+  ['list', (lines) => lines],
+  ['map', (lines) => Object.fromEntries(lines.map((line) => [line, 1]))],
+])('a call over the cap keeps the start of a %s of many short items', (_, of) => {
+  const session = startSession({ capTokens: 2000 });
+  session.work('Written.', { lines: of(Array.from({ length: 700 }, (_, index) => `line ${index}`)), path: 'a.txt' });
+  expect(session.render().text).toMatch(/"line 0".*"line 99".*"\[\d+ items masked\]".*a\.txt.*Written\./);
+});
+
 test('a result far over the cap is not counted whole', () => {
   let read = 0;
   const counter = { ...o200k, count: (text) => ((read += text.length), o200k.count(text)) };

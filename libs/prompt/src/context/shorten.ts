@@ -1,10 +1,12 @@
 import type { Reply } from '@turnyard/proto/ledger/v1/transcript';
-import { argumentsOf } from '@turnyard/providers';
+import { argumentsOf, isObject } from '@turnyard/providers';
 import { plural } from '../text';
 
 /** Anything longer is a file's content or a script. Its start is enough to tell what the call was. */
 const BULKY_CHARACTERS = 240;
 const KEPT_CHARACTERS = 100;
+/** However short the texts must be, a call keeps this many of its arguments, and a list of its items. */
+const LEAST_ITEMS = 16;
 
 /** The code block of a reply whose action is text. The last fence closes it, since a script can hold fences. */
 export function codeBlockOf(text: string): { start: number; end: number } | undefined {
@@ -20,12 +22,18 @@ function shortText(text: string, longest: number): string {
   return `${start.toWellFormed()}[${plural(text.length - start.length, 'character')} masked]`;
 }
 
-function shortArguments(json: string, longest: number): string {
-  if (json.length <= longest) return json;
-  return JSON.stringify(argumentsOf(json), (_, value: unknown) =>
-    typeof value === 'string' ? shortText(value, longest) : value,
-  );
+/** Bulk can also be many short items, so a list keeps as many of them as a text may have characters. */
+function shortValue(value: unknown, longest: number): unknown {
+  if (typeof value === 'string') return shortText(value, longest);
+  if (!Array.isArray(value) && !isObject(value)) return value;
+  const all = Object.entries(value);
+  const kept = all.slice(0, Math.max(longest, LEAST_ITEMS)).map(([key, item]) => [key, shortValue(item, longest)]);
+  if (kept.length < all.length) kept.push(['...', `[${plural(all.length - kept.length, 'item')} masked]`]);
+  return Array.isArray(value) ? kept.map(([, item]) => item) : Object.fromEntries(kept);
 }
+
+const shortArguments = (json: string, longest: number): string =>
+  json.length <= longest ? json : JSON.stringify(shortValue(argumentsOf(json), longest));
 
 /** An old reply without the bulk of its arguments. */
 export function shorten(reply: Reply, hasTextAction: boolean, longest = BULKY_CHARACTERS): Reply {
