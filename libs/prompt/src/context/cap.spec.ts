@@ -120,7 +120,19 @@ test('a result far over the cap is not counted whole', () => {
 
 test('a first message over the cap is refused, not cut', () => {
   expect(() => startSession({ capTokens: 2000, task: words(3000) }).render()).toThrow(
-    /take 3\d{3} tokens, and the cap is 2000/,
+    /first messages cannot be cut.* take 3\d{3} tokens, and the cap is 2000/,
+  );
+});
+
+test('a reply with reasoning that is over the cap is refused, and named as the cause', () => {
+  const session = startSession({ model: 'claude-sonnet-4-5', capTokens: 2000 });
+  session.add(reply({ calls: [call('a', { command: words(3000) })], hasReasoning: true }), result('a', 'Written.'));
+  expect(() => session.render()).toThrow(
+    expect.objectContaining({
+      code: 'PROMPT_REFUSED',
+      message: expect.stringMatching(/^The newest reply is too large.*reasoning/),
+      hint: expect.stringContaining('max_output_tokens'),
+    }),
   );
 });
 

@@ -11,7 +11,7 @@ import { WHOLE, type Decisions, type View } from './decisions';
 import { createFrame, sizeOf } from './frame';
 import { createHistory, type History } from './history';
 import { sharedStart, type Rates } from './masking';
-import { segmentOf, segmentsOf, type Segment } from './segments';
+import { segmentOf, segmentsOf, type Section, type Segment } from './segments';
 import { unansweredCalls, type Turn } from './turns';
 
 export interface RenderRequest {
@@ -118,7 +118,7 @@ export function createContext(opening: Opening, counter: Counter): Context {
     const blocks = show(view, asksForSummary);
     checkEnd(blocks, newest);
     const size = measure(blocks);
-    if (size.tokens > settings.capTokens || size.bytes > settings.capBytes) throw overCap(size, settings);
+    if (size.tokens > settings.capTokens || size.bytes > settings.capBytes) throw overCap(size, settings, blocks);
 
     const uncut = rewrite ? show(previous?.view ?? WHOLE) : blocks;
     const sent = uncut.findLastIndex(({ entry }) => entry < (previous?.entries ?? 0)) + 1;
@@ -167,11 +167,25 @@ export function createContext(opening: Opening, counter: Counter): Context {
   };
 }
 
-function overCap(size: { tokens: number; bytes: number }, { capTokens, capBytes }: Opening['settings']): TurnyardError {
+/** Blames the larger of the two things that a client can change and that no cut removes. */
+function overCap(
+  size: { tokens: number; bytes: number },
+  { capTokens, capBytes }: Opening['settings'],
+  blocks: Block[],
+): TurnyardError {
   const [unit, cap] = size.tokens > capTokens ? (['tokens', capTokens] as const) : (['bytes', capBytes] as const);
+  const sum = (section: Section) =>
+    blocks.reduce((total, block) => total + (block.section === section ? block[unit] : 0), 0);
+  const [cause, remedy] =
+    sum('assistant') > sum('user')
+      ? [
+          'The newest reply is too large. One with reasoning goes back whole, calls included, and any other keeps every call.',
+          'a lower max_output_tokens',
+        ]
+      : ['The opening and the first messages cannot be cut.', 'a shorter first message'];
   return new TurnyardError(
     'PROMPT_REFUSED',
-    `The opening, the first messages and the newest reply cannot be cut. They take ${size[unit]} ${unit}, and the cap is ${cap}.`,
-    { hint: 'Start a session with a larger cap, or with a shorter first message.' },
+    `${cause} The request would take ${size[unit]} ${unit}, and the cap is ${cap}.`,
+    { hint: `Start a session with a larger cap, or with ${remedy}.` },
   );
 }
