@@ -48,8 +48,8 @@ function fullMemory(): Memory {
 
 function examineStage(request: OpeningRequest & { stage: Stage }, counter: Counter, faults: Fault[]): StageReport {
   const first = inspectOpening(request, counter);
-  const hasFaults = first.faults.length > 0;
-  faults.push(...(hasFaults ? first : inspectOpening({ ...request, memory: fullMemory() }, counter)).faults);
+  // A later session has every fault of the first, and needs the larger cap.
+  faults.push(...inspectOpening({ ...request, memory: fullMemory() }, counter).faults);
   // With no cap, a stage that is over it still shows which section is to blame.
   const settings = { ...request.settings, capTokens: Infinity, capBytes: Infinity };
   const { segments, tokens, bytes, ...most } = createContext({ ...first.opening, settings }, counter).render({

@@ -94,7 +94,8 @@ export function inspectOpening(request: OpeningRequest, counter: Counter): { ope
   });
   const least: Opening = { version: 1, settings, tools, ...parts(), notesShown: 0 };
   const room = roomAfter(least, counter);
-  if (room.tokens < 0 || room.bytes < 0) return { opening: least, faults: [...faults, overflow(least, room, stage)] };
+  if (room.tokens < 0 || room.bytes < 0)
+    return { opening: least, faults: [...faults, overflow(least, room, stage, counter)] };
 
   let notesShown = 0;
   for (const slot of MEMORY_SLOTS) {

@@ -12,24 +12,31 @@ export interface Room {
   bytes: number;
 }
 
-/** What is left of half the cap. */
-export function roomAfter(opening: Opening, counter: Counter): Room {
+function needOf(opening: Opening, counter: Counter): Room {
   const frame = createFrame(opening, counter);
   const { counted, bytes } = sizeOf(frame, frame.closing(), frame.blocks);
+  return { tokens: Math.ceil(counted * counter.firstFactor), bytes };
+}
+
+/** What is left of half the cap. */
+export function roomAfter(opening: Opening, counter: Counter): Room {
+  const { tokens, bytes } = needOf(opening, counter);
   return {
-    tokens: Math.floor(opening.settings.capTokens / 2) - Math.ceil(counted * counter.firstFactor),
+    tokens: Math.floor(opening.settings.capTokens / 2) - tokens,
     bytes: Math.floor(opening.settings.capBytes / 2) - bytes,
   };
 }
 
-export function overflow({ settings }: Opening, room: Room, stage: Stage | undefined): Fault {
+export function overflow(opening: Opening, room: Room, stage: Stage | undefined, counter: Counter): Fault {
+  const { settings } = opening;
   const [unit, cap] =
     room.tokens < 0 ? (['tokens', settings.capTokens] as const) : (['bytes', settings.capBytes] as const);
   const half = Math.floor(cap / 2);
   const what = stage
     ? `The tools, templates and required {reading} of stage "${stage.name}"`
     : 'The tools and the system prompt';
-  const need = half - room[unit];
+  // Under the cap, a text that is far over it is counted only in part.
+  const need = needOf({ ...opening, settings: { ...settings, capTokens: Infinity } }, counter)[unit];
   return {
     ...(stage?.reading[0]?.at ?? stage?.at),
     message: `${what} take ${need} ${unit}, but the opening gets at most ${half}, half the cap. Shorten them, or raise the cap to ${2 * need} ${unit}.`,
