@@ -53,6 +53,7 @@ test('an own tool gives the model text, a message, or any other value as JSON', 
     { id: 7, text: 'Late.' },
     { text: 5 },
     { images: ['a.png'] },
+    { images: [{ data: 'abc', id: 1 }] },
     {},
     [1, 2],
     [],
@@ -72,6 +73,25 @@ test('an own tool gives the model text, a message, or any other value as JSON', 
     'Said.',
     '',
     ...data.map((each) => JSON.stringify(each)),
+  ]);
+});
+
+test("an own tool's returned error is a failure, and its maps and images are not lost", async () => {
+  const values = [
+    new Error('boom'),
+    { stock: new Map([['a', new Set([1])]]), cause: new RangeError('low') },
+    { images: [{ mediaType: 'image/png', data: Buffer.from('89504e470d0a1a0a', 'hex') }] },
+  ];
+  const session = await start('claude-sonnet-4-5', {
+    ownTools: [{ name: 'get', description: 'Gets.', run: ({ at }) => values[at] }],
+  });
+  const content = values.map((_, at) => ({ type: 'tool_use', id: `t${at}`, name: 'get', input: { at } }));
+  const reply = await session.record(await session.render(), { content, stop_reason: 'tool_use' });
+  expect((await session.runCalls(reply)).map(({ isError }) => isError)).toEqual([true, false, false]);
+  expect(JSON.parse((await session.render()).body.toString()).messages.at(-1).content).toMatchObject([
+    { content: 'Error: boom', is_error: true },
+    { content: '{"stock":[["a",[1]]],"cause":"RangeError: low"}' },
+    { content: [{ type: 'image' }] },
   ]);
 });
 

@@ -15,7 +15,7 @@ export interface OwnTool {
   inputSchema?: object;
   /**
    * Gets the arguments as the model wrote them, unchecked. The model is shown what it throws or returns: a string,
-   * `{ text, images }`, or any other value as JSON. Without it, use `answer`.
+   * `{ text, images }`, an `Error` as a failure, or any other value as JSON. Without it, use `answer`.
    */
   run?(args: never): unknown;
 }
@@ -34,9 +34,15 @@ interface Clients {
 
 const messageOf = (content: Content) => (typeof content === 'string' ? { text: content } : content);
 
+/** JSON would give each of these as `{}`. */
+function plainOf(_: string, value: unknown): unknown {
+  if (Error.isError(value)) return String(value);
+  return value instanceof Map || value instanceof Set ? [...value] : value;
+}
+
 function jsonOf(value: unknown): string {
   if (value instanceof Uint8Array || value instanceof ArrayBuffer) return new TextDecoder().decode(value);
-  return typeof value === 'string' ? value : JSON.stringify(value);
+  return typeof value === 'string' ? value : JSON.stringify(value, plainOf);
 }
 
 /** Data can have fields of these names too, so a message has no others. */
@@ -47,27 +53,33 @@ const isMessage = (value: unknown): value is Exclude<Content, string> =>
   Object.entries(value).every(([key, field]: [string, unknown]) => {
     if (key === 'text') return typeof (field ?? '') === 'string';
     const images = field ?? [];
-    return key === 'images' && Array.isArray(images) && images.every((image?: Partial<Image>) => image?.data);
+    return (
+      key === 'images' &&
+      Array.isArray(images) &&
+      images.every((image?: Partial<Image>) => image?.data instanceof Uint8Array)
+    );
   });
 
-const resultOf = (value: unknown) => (isMessage(value) ? value : { text: jsonOf(value) });
+function resultOf(value: unknown): Exclude<Content, string> & { isError?: boolean } {
+  if (Error.isError(value)) return { text: String(value), isError: true };
+  return isMessage(value) ? value : { text: jsonOf(value) };
+}
 
 export function agentSession({ sessions, renderer, tools }: Clients, session: string, ownTools: OwnTool[]) {
   async function answer(callId: string, result: unknown, isError = false): Promise<void> {
-    await sessions.appendMessages({ session, results: [{ ...resultOf(result), callId, isError }] });
+    await sessions.appendMessages({ session, results: [{ callId, isError, ...resultOf(result) }] });
   }
 
   async function runOwn(call: ToolCall, run: NonNullable<OwnTool['run']>): Promise<CallOutcome> {
-    let result: Exclude<Content, string>;
-    let isError = false;
+    let result: ReturnType<typeof resultOf>;
     try {
       result = resultOf(await run(JSON.parse(call.argumentsJson || '{}') as never));
     } catch (error) {
-      result = { text: String(error) };
-      isError = true;
+      result = { text: String(error), isError: true };
     }
-    await answer(call.id, result, isError);
-    return { ...call, text: result.text ?? '', isError };
+    const { isError = false, ...message } = result;
+    await answer(call.id, message, isError);
+    return { ...call, text: message.text ?? '', isError };
   }
 
   return {
