@@ -127,7 +127,10 @@ describe('a command', () => {
 
   it('that renames, shuts or replaces the workspace itself loses nothing', async () => {
     const workspace = await create(turnyard, { from: treeOf({ a: 'kept' }) });
-    await workspace.run('cd ..; mkdir away; mv workspace away/moved; ln -s / workspace; chmod 0 away/moved away .');
+    // The host may put it back while the command still runs, so the steps after the move may fail.
+    await workspace.run(
+      'cd ..; mkdir away; mv workspace away/moved && { ln -s / workspace; chmod 0 away/moved away .; true; }',
+    );
     expect(await workspace.run('cat a')).toContain('kept');
     await workspace.run('cd ..; rm -r workspace; mkdir workspace; echo new > workspace/b');
     expect(await workspace.read('b')).toContain('new');
