@@ -1,4 +1,5 @@
 import { bytesOf } from '@turnyard/confine';
+import { directoryOf } from '@turnyard/tree';
 import type { Tree } from '../checkpoints/tree';
 
 /** What git runs, or is told by, in a repository. `commondir` points it at another directory's. */
@@ -23,8 +24,7 @@ export const isDotGit = (name: string): boolean => ['.git', 'git~1'].includes(fo
  * with a HEAD and objects for a repository, whatever its name, so such a one counts too.
  */
 export function createIsGitSetting(tree: Tree): (path: string) => boolean {
-  const split = (path: string) =>
-    [path.slice(0, path.lastIndexOf('/') + 1), path.slice(path.lastIndexOf('/') + 1)] as const;
+  const split = (path: string) => [directoryOf(path), path.slice(path.lastIndexOf('/') + 1)] as const;
   const withHead = new Set<string>();
   const withObjects = new Set<string>();
   const named = new Set<string>();

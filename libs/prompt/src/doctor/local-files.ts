@@ -1,12 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { SANDBOX_WORKSPACE } from '@turnyard/confine';
+import { byteString, SANDBOX_WORKSPACE } from '@turnyard/confine';
 import { limits } from '@turnyard/limits';
 import { IGNORE_FILE, rulesAbove, savedText, secretOf, WithholdingRules } from '@turnyard/tree';
 import { readLocalFile } from '../plan/read-file';
-
-const asBytes = (path: string) => Buffer.from(path).toString('latin1');
 
 /** The client withholds, by the repository's rules too. The server lets in, and has only those that are imported. */
 function verdictsOn(directory: string, names: string[]) {
@@ -16,12 +14,13 @@ function verdictsOn(directory: string, names: string[]) {
   for (const name of names) {
     const file = readLocalFile(join(directory, above, IGNORE_FILE), limits.readingFileBytes);
     if (!('problem' in file)) {
-      rules.add(prefix + asBytes(above), savedText(file));
-      imported.add(asBytes(above), savedText(file));
+      const [base, text] = [byteString(above), savedText(file)];
+      rules.add(prefix + base, text);
+      imported.add(base, text);
     }
     above += `${name}/`;
   }
-  const path = asBytes(names.join('/'));
+  const path = byteString(names.join('/'));
   return { isIgnored: rules.withholds(prefix + path, false), isLetIn: imported.letsIn(path) };
 }
 
